@@ -1,0 +1,91 @@
+"""What every command shares: its declaration, its project, its progress and its output."""
+
+import argparse
+import json
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from annotator.core import models, rounds
+from annotator.core.project import Project
+from annotator.worker.orders import Runner, on_the_spot
+from model_core.progress import Progress
+
+Options = argparse.Namespace
+Commands = Any  # argparse keeps the type of its sub-parser collection private
+
+
+def command(
+    commands: Commands, name: str, action: Callable[[Options], None], *, project: bool = True
+) -> argparse.ArgumentParser:
+    """A command whose help is its function's docstring."""
+    parser: argparse.ArgumentParser = commands.add_parser(
+        name, help=action.__doc__, description=action.__doc__
+    )
+    parser.set_defaults(command=action)
+    if project:
+        parser.add_argument("project", type=Path, metavar="PROJECT")
+    parser.add_argument("--json", action="store_true", help="print one JSON value")
+    return parser
+
+
+def add_force(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--force", "--overwrite", action="store_true", help="replace what is there")
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)
+
+
+def seed(text: str) -> int:
+    return 0 if text == "0" else positive(text)
+
+
+@contextmanager
+def opened(options: Options, *, with_model: bool = False) -> Iterator[Project]:
+    with closing(Project(options.project)) as project:
+        if with_model and not rounds.active(project):
+            fetch_base(project)
+        yield project
+
+
+def fetch_base(project: Project) -> None:
+    models.fetch_base(project)
+    if project.desk.stand_in:
+        notice(models.STAND_IN_NOTICE)
+
+
+def emit(options: Options, value: Any, text: str) -> None:
+    print(json.dumps(value, allow_nan=False) if options.json else printable(text))
+
+
+def notice(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def printable(text: str) -> str:
+    """Imported text must not be able to steer the terminal."""
+    return "".join(char if char.isprintable() or char in "\n\t" else " " for char in text)
+
+
+class Meter:
+    """Progress on standard error, now and then, and only for work that takes a while."""
+
+    def __init__(self) -> None:
+        self._interval = 2 if sys.stderr.isatty() else 15
+        self._shown_at = time.monotonic()
+
+    def __call__(self, progress: Progress) -> None:
+        if time.monotonic() - self._shown_at > self._interval:
+            share = f": {progress.done / progress.total:.0%}" if progress.total else ""
+            notice(f"{progress.stage}{share}")
+            self._shown_at = time.monotonic()
+
+
+def runner() -> Runner:
+    return on_the_spot(Meter())

@@ -1,0 +1,93 @@
+"""agreement, hand-out, join, hand-back and merge."""
+
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+
+from annotator.cli.console import (
+    Commands,
+    Meter,
+    Options,
+    add_force,
+    command,
+    emit,
+    opened,
+    positive,
+)
+from annotator.cli.projects import as_lines
+from annotator.core import bundles, team
+from annotator.store import sentences
+
+
+def add_commands(commands: Commands) -> None:
+    command(commands, "agreement", agreement)
+    parser = command(commands, "hand-out", hand_out)
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="where to write the bundles")
+    parser.add_argument("--to", nargs="+", required=True, metavar="NAME")
+    parser.add_argument("-n", type=positive, default=200, help="sentences for each person")
+    command(commands, "join", join).add_argument("bundle", type=Path, metavar="BUNDLE")
+    parser = command(commands, "hand-back", hand_back)
+    parser.add_argument("out", type=Path, metavar="BUNDLE")
+    add_force(parser)
+    command(commands, "merge", merge).add_argument(
+        "bundles", type=Path, nargs="+", metavar="BUNDLE"
+    )
+
+
+def agreement(options: Options) -> None:
+    """Measure how far the annotators agree."""
+    with opened(options) as project:
+        found, classes = team.measure(project), project.scheme.classes
+        facts = {
+            name: getattr(found, name)
+            for name in ("alpha", "alpha_ordinal", "fleiss_kappa", "items")
+        }
+        facts |= {"annotators": len(found.people), "ties": sentences.tally(project.database).ties}
+        people = {
+            name: {
+                "classes": {c: person.classes[i] for i, c in enumerate(classes)},
+                "seconds": person.pace,
+            }
+            for name, person in found.people.items()
+        }
+        emit(
+            options,
+            facts | {"pairs": [pair._asdict() for pair in found.pairs], "people": people},
+            as_lines(facts),
+        )
+
+
+def hand_out(options: Options) -> None:
+    """Write a bundle of sentences for each colleague to label."""
+    with opened(options) as project:
+        sizes = bundles.hand_out(project, options.to, options.n, options.folder)
+        listed = [{"bundle": str(path), "sentences": size} for path, size in sizes.items()]
+        emit(
+            options,
+            listed,
+            "\n".join(f"Wrote {size:,} sentences to {path}." for path, size in sizes.items()),
+        )
+
+
+def join(options: Options) -> None:
+    """Start a new project from a bundle that you were handed."""
+    with closing(bundles.start_from(options.bundle, options.project)) as project:
+        facts = {"project": str(project.folder), "annotator": project.desk.person}
+        emit(options, facts, f"Created {project.folder} for {project.desk.person}.")
+
+
+def hand_back(options: Options) -> None:
+    """Write a bundle of this project's annotations, for a colleague to merge."""
+    with opened(options) as project:
+        count = bundles.hand_back(project, options.out, overwrite=options.force)
+        emit(options, {"sentences": count}, f"Wrote {count:,} sentences to {options.out}.")
+
+
+def merge(options: Options) -> None:
+    """Merge returned bundles. The order does not matter, nor does merging one twice."""
+    with opened(options) as project:
+        for path in options.bundles:
+            bundles.check(path, project.scheme)  # so that one bad bundle changes nothing
+        added = {path.name: bundles.merge(project, path, Meter()) for path in options.bundles}
+        listed = [{"bundle": name} | asdict(counts) for name, counts in added.items()]
+        emit(options, listed, "\n".join(f"{name}: {counts}" for name, counts in added.items()))

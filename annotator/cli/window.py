@@ -1,0 +1,26 @@
+"""`finlabel`, `finlabel PROJECT` and `finlabel demo`."""
+
+import sys
+from pathlib import Path
+
+_MARKS = ("labels.db", "server.json", "desk.json")
+
+
+def is_meant_by(words: list[str]) -> bool:
+    """A single word that is no project is a command, even a misspelt one."""
+    if len(words) != 1:
+        return not words
+    path = Path(words[0])
+    is_project = any((path / mark).exists() for mark in _MARKS) or path.name in _MARKS
+    return words[0] == "demo" or is_project or path.suffix == ".finlabel"
+
+
+def run(words: list[str]) -> int:
+    from annotator.gui import preflight
+
+    if advice := preflight.advice():
+        print(advice, file=sys.stderr)
+        return 1
+    from annotator.gui import app
+
+    return app.run(demo=words == ["demo"], path=Path(words[0]) if words else None)

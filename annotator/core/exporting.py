@@ -1,0 +1,272 @@
+"""Taking labels and models out."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from annotator.core import cards, evaluation, models, rounds
+from annotator.core.labeling import show_id
+from annotator.core.project import Project
+from annotator.files import published
+from annotator.formats import roles, values
+from annotator.formats.table import Cells
+from annotator.formats.writers import format_for
+from annotator.formats.writers.sheet import VOTES, Sheet
+from annotator.store import annotations, sentences
+from annotator.store.records import Annotation, Row, Sentence
+from annotator.store.sentences import Filter
+from annotator.store.status import counted_votes, standing, with_status
+from annotator.worker.orders import ExportModel, Runner
+from model_core.errors import UserError
+from model_core.progress import Progress, Report, quietly
+from model_core.texts import Split
+
+_OPTIONAL: dict[str, type] = {
+    "target": str, "spread": float, "annotator": str, "note": str, "flagged": bool,
+    "document": str, "page": int, "speaker": str, "date": str, "ticker": str,
+}
+
+
+@dataclass(frozen=True)
+class Selection:
+    unlabeled: bool = False
+    split: Split | None = None
+    min_agreement: int | None = None
+    annotator: str | None = None  # only this person's own labels
+
+
+@dataclass
+class Contents:
+    """What an export turned out to hold."""
+
+    labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by split and class
+    agreement: Counter[tuple[str | None, int | None]] = field(default_factory=Counter)
+    annotators: Counter[str] = field(default_factory=Counter)
+    sentences: int = 0
+
+
+def export_labels(
+    project: Project,
+    path: Path,
+    format_name: str | None = None,
+    selection: Selection = Selection(),
+    report: Report = quietly,
+    *,
+    overwrite: bool = False,
+) -> int:
+    """Write the labelled set with its data card. Returns the number of sentences."""
+    chosen = format_for(path, format_name)
+    refuse_inside(project, path)
+    where = Filter(split=selection.split, annotator=selection.annotator)
+    if not selection.annotator:  # one person's levels are not the stored ones
+        where = replace(where, state=None if selection.unlabeled else "labeled")
+        where = replace(where, min_agreement=selection.min_agreement)
+    ids = sentences.find(project.database, where)
+    contents = Contents()
+    with ExitStack() as stack:
+        card = (
+            stack.enter_context(
+                published(_card_path(path), replace=overwrite or _is_our_card(path))
+            )
+            if chosen.suffix
+            else None
+        )
+        draft = stack.enter_context(published(path, replace=overwrite))
+        rows = _rows(project, ids, selection, contents, report)
+        chosen.write(draft, Sheet(_columns(project, ids, report), rows, project.scheme))
+        if not contents.sentences:
+            raise UserError("There is nothing to export: no labelled sentence matches.")
+        text = cards.data_card(project, contents.labels, contents.agreement, contents.annotators)
+        (card or draft / "README.md").write_text(text, encoding="utf-8")
+    return contents.sentences
+
+
+def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool = False) -> None:
+    chosen = rounds.active(project)
+    if chosen is None:
+        raise UserError(
+            "There is no trained model to export yet. Label some sentences, then train."
+        )
+    refuse_inside(project, folder)
+    with published(folder, replace=overwrite) as draft:
+        run(ExportModel(models.of_round(project, chosen), draft))
+        tested = evaluation.held_out(project, run, "test", chosen)
+        (draft / "README.md").write_text(
+            cards.model_card(project, chosen, tested), encoding="utf-8"
+        )
+
+
+def export_history(
+    project: Project, path: Path, report: Report = quietly, *, overwrite: bool = False
+) -> None:
+    """Every annotation ever made, undone ones too."""
+    label = project.scheme.label
+    numbers = {each.id: each.number for each in rounds.every(project)}
+
+    def rows() -> Iterator[Cells]:
+        for page in annotations.every_history(project.database):
+            report(Progress("Writing the history"))
+            for sentence in sentences.each(project.database, list(page)):
+                for entry in page[sentence.id]:
+                    is_label = entry.kind in ("label", "decision") and entry.value is not None
+                    yield entry._asdict() | {
+                        "sentence": show_id(sentence.id),
+                        "text": sentence.text,
+                        "target": sentence.target,
+                        "kind": "unflag"
+                        if entry.kind == "flag" and not entry.value
+                        else entry.kind,
+                        "label": label(entry.value or 0) if is_label else None,
+                        "at": values.show_moment(entry.created_at),
+                        "round_number": numbers.get(entry.round or ""),
+                    }
+
+    columns: dict[str, type] = {
+        **dict.fromkeys(("sentence", "text", "target", "id", "at", "annotator", "kind"), str),
+        "label": _label_type(project), "agreement": int, "note": str, "seconds": float,
+        **dict.fromkeys(("guideline", "reason", "round"), str),
+        "round_number": int, "prediction_visible": bool, "from_file": bool,
+        **dict.fromkeys(("supersedes", "undoes"), str),
+    }
+    _write_table(project, path, Sheet(columns, rows(), project.scheme), overwrite)
+
+
+def export_round_labels(
+    project: Project, chosen: rounds.Round, path: Path, *, overwrite: bool = False
+) -> None:
+    """Exactly the labels that a round learned from."""
+    columns = {
+        "id": str,
+        "text": str,
+        "target": str,
+        "label": _label_type(project),
+        "agreement": int,
+    }
+    rows = (
+        each._asdict() | {"id": show_id(each.id), "label": project.scheme.label(each.value)}
+        for each in chosen.learned_from(project)
+    )
+    _write_table(project, path, Sheet(columns, rows, project.scheme), overwrite)
+
+
+def refuse_inside(project: Project, path: Path) -> None:
+    """No export may replace the project's own files, even when told to replace."""
+    target, home = path.resolve(), project.folder.resolve()
+    own = [home / name for name in ("labels.db", "desk.json", "server.json", "rounds", "backups")]
+    if home.is_relative_to(target) or any(target.is_relative_to(place) for place in own):
+        raise UserError(f"{path} belongs to the project itself. Choose another place.")
+
+
+def _write_table(project: Project, path: Path, sheet: Sheet, overwrite: bool) -> None:
+    chosen = format_for(path, general=True)
+    refuse_inside(project, path)
+    with published(path, replace=overwrite) as draft:
+        chosen.write(draft, sheet)
+
+
+def _card_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.card.md")
+
+
+def _is_our_card(path: Path) -> bool:
+    """One left behind by an export that has since been deleted is no reason to refuse."""
+    card = _card_path(path)
+    return card.is_file() and cards.SIGNATURE.encode() in card.read_bytes()
+
+
+def _label_type(project: Project) -> type:
+    return float if project.scheme.continuous else str
+
+
+def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, type]:
+    """The fixed columns, and whichever of the others hold anything."""
+    used: dict[str, None] = {"annotator": None}
+    for number, page in enumerate(sentences.pages(ids)):
+        report(Progress("Exporting", number * sentences.PAGE, 3 * len(ids)))
+        places = sentences.rows_of(project.database, page)
+        for sentence in sentences.each(project.database, page):
+            used |= dict.fromkeys(_details(sentence, places.get(sentence.id, [])))
+    fixed = {"id": str, "text": str, "label": _label_type(project), "agreement": int}
+    fixed |= {"agreement_source": str, "votes": int, "split": str}
+    optional = {name: kind for name, kind in _OPTIONAL.items() if name in used}
+    return fixed | optional | {name: str for name in used if name not in optional}
+
+
+def _details(sentence: Sentence, places: list[Row]) -> Cells:
+    found = {name: getattr(sentence, name) for name in ("target", "spread", "note", "flagged")}
+    if places:
+        found |= {name: getattr(places[0], name) for name in _OPTIONAL if name in Row._fields}
+        for name, cell in json.loads(places[0].extra or "{}").items():
+            # An imported column must not pass for one of ours when this file is read again.
+            clashes = roles.role_of(name) or name in (
+                "id",
+                "votes",
+                "agreement_source",
+                "spread",
+                VOTES,
+            )
+            found[f"source_{name}" if clashes else name] = cell
+    return {
+        name: cell
+        for name, cell in found.items()
+        if cell is not None and cell != "" and cell is not False
+    }
+
+
+def _rows(
+    project: Project, ids: Sequence[int], selection: Selection, contents: Contents, report: Report
+) -> Iterator[Cells]:
+    scheme = project.scheme
+    for number, page in enumerate(sentences.pages(ids)):
+        report(Progress("Exporting", len(ids) + 2 * number * sentences.PAGE, 3 * len(ids)))
+        places = sentences.rows_of(project.database, page)
+        histories = annotations.histories(project.database, page)
+        for sentence in sentences.each(project.database, page):
+            history = histories.get(sentence.id, [])
+            if selection.annotator:
+                history = [
+                    e
+                    for e in history
+                    if e.annotator == selection.annotator and e.kind != "decision"
+                ]
+                sentence = with_status(sentence, history, scheme.continuous)
+                if sentence.value is None or (sentence.agreement or 0) < (
+                    selection.min_agreement or 0
+                ):
+                    continue
+            current = standing(history)
+            votes = counted_votes(current.values())
+            value = sentence.value
+            contents.sentences += 1
+            contents.labels[
+                sentence.split,
+                "unlabelled" if value is None else scheme.classes[scheme.band(value)],
+            ] += 1
+            contents.agreement[sentence.agreement_source, sentence.agreement] += value is not None
+            contents.annotators.update(vote.annotator for vote in votes)
+            final = [current["decision", ""]] if sentence.decided else votes
+            yield _details(sentence, places.get(sentence.id, [])) | {
+                "id": show_id(sentence.id),
+                "text": sentence.text,
+                "label": None if value is None else scheme.label(value),
+                "agreement": sentence.agreement,
+                "agreement_source": sentence.agreement_source,
+                "votes": sentence.votes,
+                "split": sentence.split,
+                "annotator": final[0].annotator
+                if len(final) == 1 and not final[0].from_file
+                else None,
+                VOTES: [_vote(project, vote) for vote in final],
+            }
+
+
+def _vote(project: Project, vote: Annotation) -> Cells:
+    return {
+        "annotator": None if vote.from_file else vote.annotator,
+        "label": project.scheme.label(vote.value or 0),
+        "labeled_at": values.show_moment(vote.created_at),
+        "seconds": vote.seconds,
+    }

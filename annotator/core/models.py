@@ -1,0 +1,111 @@
+"""Which model speaks for a project, and getting its base onto this machine."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from annotator.core import rounds
+from annotator.core.project import Project, model_name
+from annotator.core.rounds import BaseModel, Round
+from annotator.store import sentences
+from annotator.worker.orders import ModelSpec
+from model_core import hub
+from model_core.errors import UserError
+from model_core.examples import Examples
+from model_core.texts import Split
+
+# Past these, a random sample stands for the set.
+MOST_LABELS: dict[Split, int] = {"train": 50_000, "validation": 2_000, "test": 10_000}
+STAND_IN_NOTICE = f"{hub.DEFAULT_MODEL} could not be downloaded, so {hub.FALLBACK_MODEL} stands in."
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """The one named model that ranks and explains: the active round, or else the base."""
+
+    spec: ModelSpec | None  # None while the base is not on this machine
+    round: Round | None = None
+
+    def title(self, by: str = "model") -> str:
+        if by != "model":
+            return {"words": "word counts", "variety": "no model yet"}[by]
+        return f"round {self.round.number}" if self.round else "base model"
+
+    @property
+    def key(self) -> str:
+        """Changes whenever the speaker does."""
+        return self.round.id if self.round else str(self.spec.base) if self.spec else ""
+
+
+def fetch_base(project: Project, fetch: Callable[[str], Path] = hub.fetch) -> None:
+    """Download what is missing. The default may be stood in for; a named model never is."""
+    try:
+        fetch(project.desk.base)
+    except hub.Unavailable:
+        if project.desk.model or project.desk.stand_in or rounds.every(project):
+            raise
+        fetch(hub.FALLBACK_MODEL)
+        project.configure(stand_in=True)
+
+
+def retry_default(project: Project, fetch: Callable[[str], Path] = hub.fetch) -> None:
+    fetch(hub.DEFAULT_MODEL)
+    project.configure(model=None, stand_in=False)
+
+
+def choose_base(project: Project, name: str) -> None:
+    """For the rounds to come. Earlier rounds keep the base that they were trained from."""
+    project.configure(model=model_name(name), stand_in=False)
+
+
+def base(project: Project) -> ModelSpec | None:
+    folder = hub.on_disk(project.desk.base)
+    length = project.desk.recipe.max_length
+    return folder and ModelSpec(project.scheme, folder, project.cache, max_length=length)
+
+
+def required_base(project: Project) -> ModelSpec:
+    if spec := base(project):
+        return spec
+    raise UserError(f"{project.desk.base} has not been downloaded yet.")
+
+
+def describe_base(project: Project, spec: ModelSpec) -> BaseModel:
+    revision, fingerprint = hub.revision_of(spec.base), hub.fingerprint(spec.base)
+    return BaseModel(project.desk.base, revision, fingerprint, project.desk.stand_in)
+
+
+def of_round(project: Project, chosen: Round) -> ModelSpec:
+    folder = hub.fetch(chosen.base.name, chosen.base.revision)
+    if hub.fingerprint(folder) != chosen.base.fingerprint:
+        raise UserError(
+            f"{chosen.base.name} has changed since round {chosen.number} was trained from it. "
+            "Put the earlier files back, or retrain."
+        )
+    weights, recipe = chosen.folder(project) / rounds.WEIGHTS, chosen.recipe
+    return ModelSpec(
+        project.scheme, folder, project.cache, weights, recipe.layers, recipe.max_length
+    )
+
+
+def speaker(project: Project) -> Speaker:
+    if chosen := rounds.active(project):
+        return Speaker(of_round(project, chosen), chosen)
+    return Speaker(base(project))
+
+
+def required(project: Project) -> ModelSpec:
+    return speaker(project).spec or required_base(project)
+
+
+def labels(project: Project, split: Split) -> list[rounds.Label]:
+    return [
+        rounds.Label(each.id, each.text, each.target, each.value, each.agreement)
+        for each in sentences.labeled(project.database, split, MOST_LABELS[split])
+        if each.value is not None
+    ]
+
+
+def stand_in_labels(project: Project, speaker: Speaker) -> Examples:
+    """What word counts learn from. Once there is a round, they are not needed."""
+    return rounds.as_examples([] if speaker.round else labels(project, "train"))

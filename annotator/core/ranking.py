@@ -1,0 +1,116 @@
+"""The ranked queue, and the shortlist that keeps it quick in a pool of any size.
+
+A ranking scores only the shortlist: the sentences that were most in doubt last time, topped up with
+fresh ones. In idle time a sweep walks the rest of the pool and promotes the doubtful ones.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from annotator.core import models
+from annotator.core.models import Speaker
+from annotator.core.project import Project
+from annotator.files import read_json, write_json
+from annotator.store.records import Sentence
+from annotator.store.sentences import pages
+from annotator.worker.orders import Pick, Rank, Ranked, Runner, Shortlist, Sweep
+
+SHORTLIST = 3000
+_FRESH = 300  # of the shortlist, each time
+_FIRST_SHORTLIST = 500  # so that the very first ranking comes in seconds
+_SWEPT, _PROMOTED = 1000, 50
+
+
+@dataclass(frozen=True)
+class Ranking:
+    model: str = ""  # its title
+    model_key: str = ""
+    round: str | None = None
+    strategy: str = ""
+    picks: list[Pick] = field(default_factory=list)
+    shortlist: list[int] = field(default_factory=list)
+    cursor: int = -1  # the id that fresh sentences are taken after
+    swept: bool = False  # the cursor has been through the whole pool
+
+    def is_by(self, speaker: Speaker, project: Project) -> bool:
+        return (self.model_key, self.strategy) == (speaker.key, project.desk.strategy)
+
+
+def load(project: Project) -> Ranking:
+    with suppress(OSError, ValueError, TypeError, KeyError):  # it is only a cache
+        values = read_json(project.cache / "ranking.json")
+        return Ranking(**values | {"picks": [Pick(*pick) for pick in values["picks"]]})
+    return Ranking()
+
+
+def rank(project: Project, run: Runner, seed: int = 0) -> Ranking:
+    speaker = models.speaker(project)
+    previous = load(project)
+    size = SHORTLIST if previous.shortlist else _FIRST_SHORTLIST
+    listed, previous = shortlist(project, previous, seed, size)
+    ranked = run(
+        Rank(project.scheme, speaker.spec, models.stand_in_labels(project, speaker), listed)
+    )
+    return adopt(project, previous, ranked, speaker, listed.strategy)
+
+
+def shortlist(
+    project: Project, previous: Ranking, seed: int, size: int = SHORTLIST
+) -> tuple[Shortlist, Ranking]:
+    """The sentences to score now, and `previous` with its cursor moved past the fresh ones."""
+    pool = project.pool()
+    still_open: dict[int, Sentence] = {}
+    for page in pages(previous.shortlist):
+        still_open |= pool.among(page)
+    kept = [still_open[id_] for id_ in previous.shortlist if id_ in still_open]
+    kept = [each for each in kept if each.split == "train"][: size - _FRESH]
+    fresh, previous = _advance(project, previous, size - len(kept))
+    chosen = {each.id: each.input for each in kept + fresh if not each.votes}
+    return Shortlist(list(chosen), list(chosen.values()), project.desk.strategy, seed), previous
+
+
+def adopt(
+    project: Project, previous: Ranking, ranked: Ranked, speaker: Speaker, strategy: str
+) -> Ranking:
+    round_id = speaker.round.id if speaker.round else None
+    named = Ranking(
+        speaker.title(ranked.by), speaker.key, round_id, strategy, ranked.picks, ranked.by_doubt
+    )
+    return _save(project, replace(named, cursor=previous.cursor, swept=previous.swept))
+
+
+def sweep(project: Project, run: Runner) -> Ranking:
+    """Score one more stretch of the pool. The queue is left as it is until the next ranking."""
+    spec = models.speaker(project).spec
+    fresh, moved = _advance(project, load(project), _SWEPT, wrap=False)
+    listed = set(moved.shortlist)
+    fresh = [each for each in fresh if each.id not in listed]
+    places = run(Sweep(spec, [each.input for each in fresh])) if spec and fresh else []
+    doubtful = [fresh[place].id for place in places[:_PROMOTED]]
+    latest = load(project)  # a command may have ranked meanwhile
+    shortlist = (doubtful + latest.shortlist)[:SHORTLIST]
+    return _save(
+        project, replace(latest, shortlist=shortlist, cursor=moved.cursor, swept=moved.swept)
+    )
+
+
+def invalidate(project: Project) -> None:
+    """After an import: the queue may miss better sentences, and the sweep has new ground."""
+    _save(project, replace(load(project), strategy="", cursor=-1, swept=False))
+
+
+def _advance(
+    project: Project, ranking: Ranking, count: int, *, wrap: bool = True
+) -> tuple[list[Sentence], Ranking]:
+    pool = project.pool()
+    found = pool.after(ranking.cursor, "train", count)
+    at_end = len(found) < count
+    if at_end and wrap:
+        found += pool.after(-1, "train", count - len(found), stop=ranking.cursor)
+    cursor = found[-1].id if found else ranking.cursor
+    return found, replace(ranking, cursor=cursor, swept=ranking.swept or at_end)
+
+
+def _save(project: Project, ranking: Ranking) -> Ranking:
+    write_json(project.cache / "ranking.json", vars(ranking), indent=None)
+    return ranking

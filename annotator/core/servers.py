@@ -1,0 +1,52 @@
+"""The address of a team's PostgreSQL database. The password never reaches the project folder."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy import URL, make_url
+from sqlalchemy.exc import ArgumentError
+
+from annotator.files import read_json, write_json
+from model_core.errors import UserError
+
+FILE = "server.json"
+_KEYRING = "FinLabel"
+
+
+def parse(text: str) -> URL:
+    try:
+        url = make_url(text.strip())
+    except (ArgumentError, ValueError):
+        url = None
+    if url is None or url.get_backend_name() not in ("postgresql", "postgres") or not url.database:
+        raise UserError("A database address looks like postgresql://name:password@host/database.")
+    password = url.password or url.normalized_query.get("password", (None,))[0]
+    return url.difference_update_query(["password"]).set(password=password)
+
+
+def save(folder: Path, url: URL) -> None:
+    write_json(folder / FILE, {"url": _public(url)})
+    if url.password:
+        remember(url)
+
+
+def load(folder: Path, password: str | None = None) -> URL:
+    """Without a password here or in the system's keyring, the driver tries PGPASSWORD and .pgpass."""
+    import keyring
+
+    url = parse(read_json(folder / FILE)["url"])
+    with suppress(keyring.errors.KeyringError):
+        password = password or keyring.get_password(_KEYRING, _public(url))
+    return url.set(password=password)
+
+
+def remember(url: URL) -> None:
+    import keyring
+
+    with suppress(keyring.errors.KeyringError):  # with no keyring, the password is asked for
+        keyring.set_password(_KEYRING, _public(url), url.password or "")
+
+
+def _public(url: URL) -> str:
+    hidden = url.difference_update_query(["sslpassword"])
+    return hidden._replace(password=None).render_as_string()

@@ -1,0 +1,75 @@
+"""Writing so that a crash or a full disk leaves either the old thing or the whole new one."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from model_core.errors import UserError
+
+PARTIAL = ".partial-"  # the prefix of unfinished work, which is safe to delete
+_STALE_SECONDS = 6 * 3600
+
+
+@contextmanager
+def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
+    """A scratch path to write a file or folder to. It becomes `path` once the block succeeds."""
+    path = path.absolute()
+    is_empty_folder = path.is_dir() and not any(path.iterdir())
+    if path.exists() and not replace and not is_empty_folder:
+        raise UserError(f"{path} already exists. Choose another name, or replace it (--force).")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        yield draft
+        flush_to_disk(draft)
+        if is_empty_folder and draft.is_dir():  # it may be someone's working directory: keep it
+            for item in sorted(draft.iterdir()):
+                item.rename(path / item.name)
+            return
+        if path.is_dir():
+            if not draft.is_dir():
+                raise UserError(f"{path} is a folder. Name a file.")
+            # Replacing a folder deletes its contents, so it must be an earlier copy of this output.
+            if strangers := {item.name for item in path.iterdir() if not _has(draft, item.name)}:
+                raise UserError(f"{path} holds other files, such as {min(strangers)}.")
+            path.rename(Path(scratch, f"old-{path.name}"))
+        draft.replace(path)
+
+
+def flush_to_disk(path: Path) -> None:
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("r+b") as handle:
+                os.fsync(handle.fileno())
+
+
+def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
+    with published(path, replace=True) as draft:
+        draft.write_text(json.dumps(value, indent=indent, ensure_ascii=False), encoding="utf-8")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def remove(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+
+
+def remove_stale_drafts(*folders: Path) -> None:
+    """What crashes left behind. A recent draft may belong to another process that is running."""
+    for folder in folders:
+        for draft in folder.glob(f"{PARTIAL}*"):
+            with suppress(OSError):
+                if time.time() - draft.stat().st_mtime > _STALE_SECONDS:
+                    remove(draft)
+
+
+def _has(folder: Path, name: str) -> bool:
+    return name.startswith(".") or (folder / name).exists()  # file managers leave hidden files

@@ -1,0 +1,174 @@
+"""From a table's lines to sentences and labels, with an account of what did not fit."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from annotator.formats import roles, values
+from annotator.formats.layout import Choices, Layout, label_value
+from annotator.formats.table import LONGEST_SENTENCE, Cells, Fault, Table, as_text
+from model_core.errors import UserError
+from model_core.schemes import Scheme
+from model_core.texts import Split
+
+_LISTED = 1000  # remarks of each kind that are kept word for word
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_OWN_BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's exports
+
+
+class Place(NamedTuple):
+    document: str
+    page: int | None = None
+    speaker: str | None = None
+    date: str | None = None
+    ticker: str | None = None
+    extra: str | None = None
+
+
+class Opinion(NamedTuple):
+    annotator: str
+    from_file: bool
+    value: float | None
+    agreement: int | None = None
+    skipped: bool = False
+    flagged: bool = False
+    note: str = ""
+    labeled_at: float | None = None
+    seconds: float | None = None
+
+
+class Entry(NamedTuple):
+    text: str
+    target: str
+    split: Split | None
+    place: Place
+    opinion: Opinion | None
+
+
+@dataclass
+class Remarks:
+    """Rows that were set aside, and notices about rows that were kept."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    set_aside: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def refuse(self, remark: str) -> None:
+        self._add("set_aside", self.set_aside, remark)
+
+    def notice(self, remark: str) -> None:
+        self._add("notices", self.notices, remark)
+
+    def _add(self, kind: str, listed: list[str], remark: str) -> None:
+        self.counts[kind] += 1
+        if len(listed) < _LISTED:
+            listed.append(remark)
+
+
+class _Unfit(Exception):
+    pass
+
+
+def entries(
+    table: Table, layout: Layout, scheme: Scheme, choices: Choices, remarks: Remarks
+) -> Iterator[Entry]:
+    if layout.question:
+        raise UserError(f"{table.name}: {layout.question}")
+    for remark in table.left_out:
+        remarks.notice(f"{table.name}: {remark}")
+    reader = _Reader(table, layout, scheme, choices)
+    for number, cells in table.lines():
+        try:
+            if isinstance(cells, Fault):
+                raise _Unfit(cells.cause)
+            yield reader.entry(cells)
+        except _Unfit as cause:
+            remarks.refuse(f"{table.name}, {table.unit} {number}: {cause}")
+        while reader.notices:
+            remarks.notice(f"{table.name}, {table.unit} {number}: {reader.notices.pop()}")
+
+
+class _Reader:
+    """Runs once for each of up to millions of rows, so it skips the parts that a table lacks."""
+
+    def __init__(self, table: Table, layout: Layout, scheme: Scheme, choices: Choices) -> None:
+        self.columns = layout.columns
+        self.order = layout.date_order
+        self.scheme = scheme
+        self.choices = choices
+        self.voter = table.voter or table.name
+        self.notices: list[str] = []
+        ignored = _OWN_BOOKKEEPING if "agreement_source" in table.columns else set()
+        if choices.columns.get("label") == "":
+            ignored = ignored | {
+                n for n in table.columns if roles.role_of(n) in ("label", "agreement")
+            }
+        self.others = [n for n in table.columns if n not in {*self.columns.values(), *ignored}]
+        placing = self.columns.keys() & {"document", "page", "speaker", "date", "ticker"}
+        self.document = table.name
+        self.fixed_place = None if placing or self.others else Place(table.name)
+        self.opinionated = bool(self.columns.keys() & {"label", "note", "flagged", "skipped"})
+        self.value_of = lru_cache(4096)(self._value_of)
+
+    def entry(self, cells: Cells) -> Entry:
+        found: dict[str, str] = {
+            role: as_text(cells.get(name)) for role, name in self.columns.items()
+        }
+        text = found["text"]
+        if not text:
+            raise _Unfit("it has no text")
+        if len(text) > LONGEST_SENTENCE:
+            raise _Unfit(
+                f"its text is longer than {LONGEST_SENTENCE:,} characters (see --split-sentences)"
+            )
+        whole = "".join(found.values())
+        if ("\0" in whole or not whole.isascii()) and _UNSTORABLE.search(whole):
+            raise _Unfit("it holds a null character or half of a character")
+        split = self.choices.split
+        if not split and (named := found.get("split")) and not (split := values.parse_split(named)):
+            raise _Unfit(f"the split “{named}” is not train, validation or test")
+        opinion = self._opinion(found) if self.opinionated else None
+        place = self.fixed_place or self._place(found, cells)
+        return Entry(text, found.get("target", ""), split, place, opinion)
+
+    def _place(self, found: dict[str, str], cells: Cells) -> Place:
+        extra = {name: text for name in self.others if (text := as_text(cells.get(name)))}
+        date = page = None
+        if (typed := found.get("date")) and not (date := values.parse_date(typed, self.order)):
+            self.notices.append(f"“{typed}” is not a date, and was kept as typed")
+            extra[self.columns["date"]] = typed
+        if typed := found.get("page"):
+            if typed.isdecimal() and len(typed) < 9:
+                page = int(typed)
+            else:
+                extra[self.columns["page"]] = typed
+        document = found.get("document") or self.document
+        speaker, ticker = found.get("speaker") or None, found.get("ticker") or None
+        return Place(document, page, speaker, date, ticker, json.dumps(extra) if extra else None)
+
+    def _opinion(self, found: dict[str, str]) -> Opinion | None:
+        value = self.value_of(found.get("label", ""))
+        name = self.choices.annotator or " ".join(found.get("annotator", "").split())
+        agreement = None
+        if (typed := found.get("agreement")) and not (agreement := values.parse_agreement(typed)):
+            self.notices.append(f"“{typed}” is not an agreement level, so it is left unstated")
+        skipped = "skipped" in found and values.is_yes(found["skipped"])
+        flagged = "flagged" in found and values.is_yes(found["flagged"])
+        note = found.get("note", "")
+        if value is None and not (skipped or flagged or note):
+            return None
+        when = values.parse_moment(typed) if (typed := found.get("labeled_at")) else None
+        seconds = values.parse_moment(typed) if (typed := found.get("seconds")) else None
+        return Opinion(
+            name or self.voter, not name, value, agreement, skipped, flagged, note, when, seconds
+        )
+
+    def _value_of(self, typed: str) -> float | None:
+        value = label_value(typed, self.scheme, self.choices) if typed else None
+        if typed and value is None and self.choices.label_map.get(typed) != "":
+            raise _Unfit(f"the label “{typed[:60]}” is not one of: {self.scheme.describe()}")
+        return value

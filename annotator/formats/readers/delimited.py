@@ -1,0 +1,99 @@
+"""CSV and TSV, whatever the suffix says about the delimiter."""
+
+import csv
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from annotator.formats import values
+from annotator.formats.readers import grid
+from annotator.formats.table import Fault, Line, Table, text_lines
+from model_core.schemes import FIVE_CLASS
+
+_DELIMITERS = "\t;|,"
+_NONE = "\x1f"  # the delimiter of a file with one column
+
+
+def read(path: Path) -> Iterator[Table]:
+    lines = text_lines(path)
+    yield table(path.name, lines, delimiter_of(list(islice(lines(), 300))) or _NONE)
+
+
+def table(name: str, lines: Callable[[], Iterator[str]], delimiter: str) -> Table:
+    found = grid.table(name, lambda: parse(lines(), delimiter), "line")
+    split = values.parse_split(Path(name).stem)
+    if not split or delimiter != "\t" or found.columns != ["column 1", "text", "label"]:
+        return found
+
+    def with_split() -> Iterator[Line]:  # ProsusAI's training files hold it in their names
+        for number, cells in found.lines():
+            if not isinstance(cells, Fault):
+                cells = {"text": cells.get("text"), "label": cells.get("label"), "split": split}
+            yield number, cells
+
+    return replace(found, columns=["text", "label", "split"], lines=with_split)
+
+
+def delimiter_of(lines: list[str]) -> str | None:
+    """The one that reveals a header, or else cuts the rows evenly. Commas in prose do neither."""
+    if lines and lines[0].strip() in [f"sep={mark}" for mark in _DELIMITERS]:
+        return lines[0][4]
+    samples = {mark: grid.sample_of(parse(lines, mark)) for mark in _DELIMITERS}
+    for mark, sample in samples.items():
+        if (header := grid.named_header(sample)) and len(sample[header]) > 1:
+            return mark
+    if grid.named_header(grid.sample_of(parse(lines, _NONE))):
+        return None
+    for mark, sample in samples.items():
+        width = grid.usual_width(sample)
+        even = [cells for cells in sample.values() if len(cells) == width]
+        if width < 2 or len(even) < 0.6 * len(sample):
+            continue
+        labeled = sum(any(FIVE_CLASS.find(cell) is not None for cell in cells) for cells in even)
+        tight = sum(line.count(mark) - line.count(f"{mark} ") >= width - 1 for line in lines)
+        if mark in "\t|" or labeled > len(even) / 2 or tight >= len(even):
+            return mark
+    return None
+
+
+def parse(lines: Iterable[str], delimiter: str) -> Iterator[grid.GridRow]:
+    """Rows by the line that they start on. A stray quote costs its own line, and no other."""
+    source, again, taken = iter(lines), deque[str](), list[str]()
+
+    def feed() -> Iterator[str]:
+        while line := again.popleft() if again else next(source, ""):
+            taken.append(line)
+            yield line
+
+    number = 1
+    while True:
+        try:
+            for cells in csv.reader(
+                feed(), delimiter=delimiter, strict=True, skipinitialspace=True
+            ):
+                yield (
+                    number,
+                    [values.undefuse(cell) for cell in cells] if "'" in "".join(taken) else cells,
+                )
+                number += len(taken)
+                taken.clear()
+            return
+        except csv.Error:
+            yield number, _literally(taken[0], delimiter)
+            number += 1
+            again.extendleft(reversed(taken[1:]))
+            taken.clear()
+
+
+def _literally(line: str, delimiter: str) -> list[str] | Fault:
+    """A line that is not valid CSV, such as one that opens with a quotation."""
+    if len(line) > csv.field_size_limit():
+        return Fault(f"it is longer than {csv.field_size_limit():,} characters")
+    if line.count('"') % 2:
+        return Fault("a quote is opened and never closed")
+    padded = [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter))]
+    typed = line.rstrip("\r\n").split(delimiter)
+    only_padding = all(cell.strip().endswith('"') for cell in typed if cell.count('"'))
+    return padded if only_padding else typed

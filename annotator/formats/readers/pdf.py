@@ -1,0 +1,99 @@
+"""PDF files that have a text layer. pdfium is not thread-safe: read from one thread only."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annotator.formats.readers import prose, transcripts
+from annotator.formats.table import Table
+from model_core.errors import UserError
+
+_MARGIN = 3  # lines at the top and the bottom of a page that may be a running head
+_UNKNOWN = (
+    "\ufffe"  # pdfium's mark for a line-end hyphen, and for a glyph that the font leaves unnamed
+)
+# Unnamed glyphs inside words are ligatures. These stems tell which; any other is "fi".
+_LIGATURES = {
+    "ffi": re.compile(
+        r"(?<=\b[oe])\0(?=c)|(?<=[sd][ui])\0(?=c|x)|(?<=\ba)\0(?=l|rm)|(?<=tra)\0", re.I
+    ),
+    "fl": re.compile(
+        r"\0(?=ow|uct|uen|at|ex|ec[t]|oor|oat|eet|ight|ict|ag|ood)(?<!\b[ae]\0)", re.I
+    ),
+    "ff": re.compile(
+        r"(?<=\b[aeo])\0|(?<=[sd][ui])\0(?=er)|(?<=\w)\0(?=s?\b|ing|ed\b)(?<!ti\0)(?<!ci\0)(?<!ri\0(?=ed))",
+        re.I,
+    ),
+}
+
+
+def read(path: Path) -> Iterator[Table]:
+    import pypdfium2
+
+    try:
+        with closing(pypdfium2.PdfDocument(path)) as document:
+            pages = [_lines(page.get_textpage()) for page in document]
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise UserError(
+                f"{path.name} is locked with a password. Save a copy without one."
+            ) from error
+        raise UserError(f"{path.name} is damaged, or is not a PDF.") from error
+    scanned = sum(not lines for lines in pages)
+    if scanned == len(pages):
+        raise UserError(
+            f"{path.name} is a scan, with no text in it. Run text recognition (OCR) on it."
+        )
+    pieces = [
+        prose.Piece(line, number)
+        for number, lines in enumerate(_without_running_heads(pages), 1)
+        for line in lines
+    ]
+    table = prose.document(path.name, prose.unwrapped(list(transcripts.attributed(pieces))))
+    blank = (f"{scanned} of its {len(pages)} pages are scans or blank",) * bool(scanned)
+    yield replace(table, left_out=table.left_out + blank)
+
+
+def _lines(page: Any) -> list[str]:
+    from pypdfium2 import raw
+
+    def named(found: re.Match[str]) -> str:
+        index = raw.FPDFText_GetCharIndexFromTextIndex(page, found.start())
+        return "\xad" if raw.FPDFText_IsHyphen(page, index) == 1 else "\0"
+
+    text = re.sub(_UNKNOWN, named, page.get_text_range())
+    for letters, pattern in _LIGATURES.items():
+        text = pattern.sub(letters, text)
+    text = re.sub(r"\0(?=\w)", "fi", text).replace("\0", "")
+    text = re.sub("[\ufb00-\ufb06]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    # A hyphen at a line's end belongs to the word only if the page has that word whole elsewhere.
+    text = re.sub(
+        r"(\w+)\xad(\w+)", lambda f: f[1] + "-" * _is_compound(f[1], f[2], text) + f[2], text
+    )
+    return [line.strip() for line in text.replace("\xad", "-").splitlines() if line.strip()]
+
+
+def _is_compound(first: str, second: str, text: str) -> bool:
+    if first + second in text:
+        return False
+    words = (re.search(rf"(?<![\w\xad]){part}(?![\w\xad])", text) for part in (first, second))
+    return not (first + second).isalpha() or second[0].isupper() or any(words)
+
+
+def _without_running_heads(pages: list[list[str]]) -> Iterator[list[str]]:
+    def shape(line: str) -> str:
+        return re.sub(r"\d+", "0", line)
+
+    edges = Counter(s for lines in pages for s in {*map(shape, lines[:_MARGIN] + lines[-_MARGIN:])})
+
+    def is_head(line: str) -> bool:
+        return shape(line) == "0" or edges[shape(line)] >= max(2, 0.3 * len(pages))
+
+    for lines in pages:
+        inner = range(_MARGIN, len(lines) - _MARGIN)
+        yield [line for place, line in enumerate(lines) if place in inner or not is_head(line)]

@@ -1,0 +1,42 @@
+"""Excel and OpenDocument workbooks: a table for each sheet."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from annotator.formats import roles
+from annotator.formats.readers import grid
+from annotator.formats.table import Table
+from model_core.errors import UserError
+
+
+def read(path: Path) -> Iterator[Table]:
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = [
+                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+            ]
+    except PasswordError as error:
+        raise UserError(
+            f"{path.name} is locked with a password. Save a copy without one."
+        ) from error
+    except CalamineError as error:
+        raise UserError(f"{path.name} cannot be read as a workbook: {error}") from error
+    sheets = [sheet for sheet in sheets if sheet.height]
+    if not sheets:
+        raise UserError(f"{path.name} is empty.")
+    found = [
+        _table(path.name if len(sheets) == 1 else f"{path.name} [{s.name}]", s) for s in sheets
+    ]
+    # Beside sheets that name a text column, the others are covers, notes and figures.
+    data = [table for table in found if "text" in map(roles.role_of, table.columns)] or found
+    others = tuple(f"{t.name} has no text column, and was left out" for t in found if t not in data)
+    yield replace(data[0], left_out=data[0].left_out + others)
+    yield from data[1:]
+
+
+def _table(name: str, sheet: Any) -> Table:
+    return grid.table(name, lambda: enumerate(sheet.iter_rows(), 1), "row")

@@ -1,0 +1,89 @@
+"""The record shapes of Label Studio, Prodigy, doccano and FiQA, each as flat rows."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annotator.formats.table import Cells, Fault
+
+
+def flattened(record: Any) -> list[Cells | Fault]:
+    """One row for each opinion in a record."""
+    if isinstance(record, str):
+        return [{"text": record}]
+    if not isinstance(record, dict):
+        return [
+            record if isinstance(record, Fault) else Fault("it is neither an object nor a text")
+        ]
+    try:
+        if isinstance(record.get("data"), dict):
+            return list(_label_studio(record))
+        if "answer" in record or "_task_hash" in record:
+            return [_prodigy(record)]
+        if "sentence" in record and isinstance(record.get("info"), list):
+            return list(_fiqa(record))
+        return [_general(record)]
+    except (AttributeError, KeyError, TypeError) as error:
+        return [Fault(f"it is not laid out as its tool writes it ({error})")]
+
+
+def _only(choices: Any) -> Any:
+    """The single label of a list. Several are joined, and are then reported as not a label."""
+    if not isinstance(choices, list):
+        return choices
+    return choices[0] if len(choices) == 1 else " + ".join(map(str, choices))
+
+
+def _label_studio(task: Cells) -> Iterator[Cells]:
+    data = {name: cell for name, cell in task["data"].items() if name != "annotator"}
+    for annotation in task.get("annotations") or [None]:
+        if annotation is None:
+            yield data
+            continue
+        results = annotation.get("result") or []
+        choices = [part["value"]["choices"] for part in results if part.get("type") == "choices"]
+        numbers = [part["value"]["number"] for part in results if part.get("type") == "number"]
+        who = annotation.get("completed_by")
+        who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
+        skipped = bool(annotation.get("was_cancelled"))
+        yield data | {
+            "label": None if skipped else _only(next(iter(choices + numbers), None)),
+            "annotator": f"Label Studio user {who}" if isinstance(who, int) else who,
+            "skipped": skipped,
+            "labeled_at": annotation.get("created_at"),
+            "lead_time": annotation.get("lead_time"),
+        }
+
+
+def _prodigy(task: Cells) -> Cells:
+    """A rejected label means "not this one", which is no label at all."""
+    accepted = task.get("answer") == "accept"
+    return (task.get("meta") or {}) | {
+        "text": task["text"],
+        "label": _only(task.get("accept", task.get("label"))) if accepted else None,
+        "annotator": task.get("_annotator_id") or task.get("_session_id"),
+        "skipped": task.get("answer") == "ignore",
+        "flagged": bool(task.get("flagged")),
+        "labeled_at": task.get("_timestamp"),
+    }
+
+
+def _fiqa(record: Cells) -> Iterator[Cells]:
+    for part in record["info"]:
+        yield {
+            "text": record["sentence"],
+            "target": part.get("target"),
+            "sentiment_score": part.get("sentiment_score"),
+        }
+
+
+def _general(record: Cells) -> Cells:
+    """Any other record. doccano's has lists for its label and its comments."""
+    for name in ("label", "labels", "sentiment"):
+        if isinstance(record.get(name), list):
+            record = record | {name: _only(record[name])}
+    if isinstance(comments := record.get("Comments"), list):
+        said = (part.get("comment", "") if isinstance(part, dict) else part for part in comments)
+        record = record | {"Comments": "\n".join(map(str, said))}
+    if "annotation_id" in record and isinstance(record.get("annotator"), int):
+        record = record | {"annotator": f"Label Studio user {record['annotator']}"}
+    return record

@@ -1,0 +1,56 @@
+"""The column names that people use for each thing that FinLabel understands."""
+
+import re
+from typing import Literal
+
+Role = Literal[
+    "text",
+    "label",
+    "agreement",
+    "annotator",
+    "target",
+    "split",
+    "date",
+    "ticker",
+    "document",
+    "page",
+    "speaker",
+    "note",
+    "flagged",
+    "skipped",
+    "labeled_at",
+    "seconds",
+]
+
+# In each entry an earlier name wins over a later one.
+NAMES: dict[Role, tuple[str, ...]] = {
+    "text": (
+        *("text", "sentence", "headline", "title", "content", "body", "tweet", "statement"),
+        *("news", "message", "phrase", "summary", "sentence text", "news headline", "headlines"),
+        *("sentences", "texts"),
+    ),
+    "label": ("label", "sentiment", "labels", "sentiment label", "class", "polarity", "stance"),
+    "agreement": ("agreement", "agreement level", "agree"),
+    "annotator": ("annotator", "annotator id", "coder", "labeler", "labeller", "rater"),
+    "target": ("target", "entity", "target entity"),
+    "split": ("split",),
+    "date": ("date", "datetime", "published", "published at", "publish date", "timestamp"),
+    "ticker": ("ticker", "symbol", "stock"),
+    "document": ("document", "doc", "file", "filename"),
+    "page": ("page",),
+    "speaker": ("speaker",),
+    "note": ("note", "notes", "comments"),
+    "flagged": ("flagged",),
+    "skipped": ("skipped",),
+    "labeled_at": ("labeled at", "labelled at"),
+    "seconds": ("lead time",),
+}
+SCORE_NAMES = ("sentiment score", "score")  # labels too, in a project that has scores
+
+
+def key(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.casefold()))
+
+
+def role_of(name: str) -> Role | None:
+    return next((role for role, names in NAMES.items() if key(name) in names), None)

@@ -1,0 +1,104 @@
+"""Dates, agreement levels and splits as people type them."""
+
+import re
+import warnings
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Literal
+
+from dateutil import parser
+
+from model_core.agreement import LEVELS
+from model_core.texts import Split
+
+DateOrder = Literal["dmy", "mdy"]
+
+_NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
+_NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)%?")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_SPLITS: dict[str, Split] = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+
+def is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(text))
+
+
+def parse_split(text: str) -> Split | None:
+    return _SPLITS.get(text.casefold())
+
+
+def is_yes(text: str) -> bool:
+    return text.casefold() in ("true", "yes", "1", "x")
+
+
+@lru_cache(1024)
+def parse_agreement(text: str) -> int | None:
+    """75, 75% and 0,75 are alike. A share between two tiers counts as the lower."""
+    digits = text.casefold().removesuffix("agree").replace("%", "").replace(",", ".").strip()
+    with suppress(ValueError):
+        percent = 100 if digits == "all" else float(digits)
+        percent *= 100 if percent <= 1 else 1
+        if LEVELS[0] <= percent <= LEVELS[-1]:
+            return max(level for level in LEVELS if level <= round(percent, 6))
+    return None
+
+
+def date_orders(text: str) -> set[DateOrder] | None:
+    """The orders that a date like 03/04/2024 could be in. None if the order makes no difference."""
+    found = _NUMERIC_DATE.match(text)
+    if not found or int(found[1]) == int(found[2]):
+        return None
+    months: dict[DateOrder, str] = {"mdy": found[1], "dmy": found[2]}
+    return {order for order, month in months.items() if 1 <= int(month) <= 12}
+
+
+@lru_cache(2**16)
+def parse_date(text: str, order: DateOrder | None = None) -> str | None:
+    """ISO 8601, with a time only if the text has one other than midnight."""
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        if order and order not in (date_orders(text) or {order}):
+            return None
+        try:
+            day_first = order == "dmy" and bool(_NUMERIC_DATE.match(text))
+            # dateutil fills gaps from its default, so two defaults expose an incomplete date.
+            with warnings.catch_warnings(action="ignore"):
+                moment, again = (
+                    parser.parse(text, dayfirst=day_first, default=datetime(year, part, part))
+                    for year, part in ((2000, 1), (2004, 2))
+                )
+        except (ValueError, OverflowError):
+            return None
+        if moment != again:
+            return None
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+def parse_moment(text: str) -> float | None:
+    """Seconds since 1970, from that number or from a date, taken as UTC unless it has a zone."""
+    if is_number(text):
+        with suppress(ValueError):
+            return float(text) if 0 <= float(text) < 2**32 else None
+    if (iso := parse_date(text)) is None:
+        return None
+    moment = datetime.fromisoformat(iso)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def show_moment(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="seconds")
+
+
+def defuse(text: str) -> str:
+    """Keep a spreadsheet from running a CSV cell as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def undefuse(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,74 @@
+"""Parquet, and a `datasets` folder. Their libraries load on first use."""
+
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from annotator.formats.table import as_text
+from annotator.formats.writers.sheet import Sheet
+from model_core.texts import SPLITS
+
+_BATCH = 20_000
+
+
+def write_parquet(path: Path, sheet: Sheet) -> None:
+    from pyarrow import parquet
+
+    schema = _schema(sheet)
+    with parquet.ParquetWriter(path, schema) as writer:
+        for batch in _batches(sheet, schema):
+            writer.write_batch(batch)
+
+
+def write_datasets(path: Path, sheet: Sheet) -> None:
+    import datasets
+    import pyarrow
+    from pyarrow import compute
+
+    datasets.disable_progress_bars()
+    schema = _schema(sheet)
+    table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
+    features = datasets.Features.from_arrow_schema(schema)
+    if not sheet.scheme.continuous:
+        classes = list(sheet.scheme.classes)
+        indices = (
+            compute.index_in(table["label"], pyarrow.array(classes)).fill_null(-1).cast("int64")
+        )
+        table = table.set_column(schema.get_field_index("label"), "label", indices)
+        features["label"] = datasets.ClassLabel(names=classes)
+    parts = {split: table.filter(compute.field("split") == split) for split in SPLITS}
+    datasets.DatasetDict(
+        {
+            split: datasets.Dataset(part, datasets.DatasetInfo(features=features.copy()))
+            for split, part in parts.items()
+            if len(part)
+        }
+    ).save_to_disk(str(path))
+
+
+def _schema(sheet: Sheet) -> Any:
+    import pyarrow
+
+    types = {
+        str: pyarrow.string(),
+        int: pyarrow.int64(),
+        float: pyarrow.float64(),
+        bool: pyarrow.bool_(),
+        dict: pyarrow.struct(dict.fromkeys(sheet.scheme.classes, pyarrow.float64())),
+    }
+    return pyarrow.schema({name: types[kind] for name, kind in sheet.columns.items()})
+
+
+def _batches(sheet: Sheet, schema: Any) -> Iterator[Any]:
+    import pyarrow
+
+    rows = iter(sheet.rows)
+    while batch := list(islice(rows, _BATCH)):
+        columns = {name: [row.get(name) for row in batch] for name in sheet.columns}
+        for name, cells in columns.items():
+            if sheet.columns[name] is str:
+                columns[name] = [
+                    c if c is None or isinstance(c, str) else as_text(c) for c in cells
+                ]
+        yield pyarrow.RecordBatch.from_pydict(columns, schema)

@@ -1,0 +1,82 @@
+"""CSV, Excel and JSON Lines."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from annotator.formats import values
+from annotator.formats.table import as_text
+from annotator.formats.writers.sheet import Sheet
+from model_core.errors import UserError
+
+_EXCEL_ROWS = 1_048_576
+_EXCEL_CELL = 32_767
+
+
+def write_jsonl(path: Path, sheet: Sheet) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False, default=as_text).encode
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        for row in sheet.rows:
+            file.write(one_line(encode({name: row.get(name) for name in sheet.columns})))
+
+
+def one_line(encoded: str) -> str:
+    """JSON leaves three Unicode line breaks as they are, and many readers split on them."""
+    for mark in "\x85\u2028\u2029":
+        encoded = encoded.replace(mark, f"\\u{ord(mark):04x}")
+    return encoded + "\n"
+
+
+def write_csv(path: Path, sheet: Sheet) -> None:
+    with path.open("w", encoding="utf-8-sig", newline="") as file:  # Excel needs the mark
+        csv.writer(file).writerows(map(defused, cells) for cells in _grid(sheet))
+
+
+def defused(cell: Any) -> Any:
+    is_text = isinstance(cell, str) and not values.is_number(cell)
+    return values.defuse(cell) if is_text else cell
+
+
+def write_xlsx(path: Path, sheet: Sheet) -> None:
+    from xlsxwriter import Workbook, exceptions
+
+    book = Workbook(
+        path, {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True}
+    )
+    page = book.add_worksheet("Sentences")
+    page.freeze_panes(1, 0)
+    if "text" in sheet.columns:
+        place = list(sheet.columns).index("text")
+        page.set_column(place, place, 90)
+    try:
+        for number, cells in enumerate(_grid(sheet)):
+            if number == _EXCEL_ROWS:
+                raise UserError(f"A worksheet holds {_EXCEL_ROWS:,} rows. Choose CSV or Parquet.")
+            for place, cell in enumerate(cells):
+                if not isinstance(cell, str):
+                    page.write(number, place, cell)
+                elif len(cell) > _EXCEL_CELL:
+                    raise UserError(
+                        f"A cell of row {number + 1} is too long for Excel. Choose JSONL."
+                    )
+                elif cell:
+                    page.write_string(number, place, cell)
+    finally:
+        try:
+            book.close()
+        except exceptions.FileCreateError as error:
+            raise error.args[0] from None  # the OSError behind it
+
+
+def _grid(sheet: Sheet) -> Iterator[list[Any]]:
+    """A header and rows of plain cells, with a column for each class's probability."""
+    nested = [name for name, kind in sheet.columns.items() if kind is dict]
+    flat = [name for name in sheet.columns if name not in nested]
+    classes = sheet.scheme.classes
+    yield flat + [f"p_{name}" for _ in nested for name in classes]
+    for row in sheet.rows:
+        cells = [row.get(name) for name in flat]
+        cells = [c if c is None or isinstance(c, str | int | float) else as_text(c) for c in cells]
+        yield cells + [(row.get(column) or {}).get(name) for column in nested for name in classes]

@@ -1,0 +1,16 @@
+"""What a writer is given."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from annotator.formats.table import Cells
+from model_core.schemes import Scheme
+
+VOTES = "_votes"  # a key of each exported row, beside its columns: a list of {annotator, label, …}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    columns: dict[str, type]  # str, int, float, bool, or dict for a probability by class
+    rows: Iterable[Cells]  # read once
+    scheme: Scheme

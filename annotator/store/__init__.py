@@ -1,0 +1,1 @@
+"""All SQL. Functions take a `Database` and return plain records."""

@@ -1,0 +1,116 @@
+"""What the store hands out. Each tuple has its table's columns, in order."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from model_core.texts import Split, Text
+
+# label, skip and retract replace one another for each annotator. The other three are each one
+# shared setting of the sentence, and are withdrawn by an annotation with no value.
+Kind = Literal["label", "skip", "retract", "decision", "flag", "note"]
+
+
+class Sentence(NamedTuple):
+    id: int
+    text: str
+    target: str
+    split: Split
+    import_id: int
+    position: int
+    value: float | None = None
+    agreement: int | None = None
+    agreement_source: str | None = None
+    spread: float | None = None
+    votes: int = 0
+    people: int = 0  # the votes given by people rather than by files
+    decided: bool = False
+    skips: int = 0
+    flagged: bool = False
+    note: str = ""
+    changed_at: float | None = None
+
+    @property
+    def input(self) -> Text:
+        return Text(self.text, self.target)
+
+    @property
+    def tied(self) -> bool:
+        return self.votes > 1 and self.value is None
+
+
+class Row(NamedTuple):
+    sentence_id: int
+    import_id: int
+    position: int
+    document: str
+    page: int | None = None
+    speaker: str | None = None
+    date: str | None = None
+    ticker: str | None = None
+    extra: str | None = None
+    before_id: int | None = None
+    after_id: int | None = None
+
+
+class Annotation(NamedTuple):
+    sentence_id: int
+    id: str
+    annotator: str
+    kind: Kind
+    value: float | None = None
+    agreement: int | None = None
+    note: str | None = None
+    revision: int = 0  # one more than any that the author could see, so order needs no clock
+    supersedes: str | None = None
+    undoes: str | None = None
+    created_at: float = 0
+    seconds: float | None = None
+    guideline: str | None = None
+    round: str | None = None
+    reason: str | None = None
+    prediction: str | None = None  # JSON: the outputs of the model that offered the sentence
+    prediction_visible: bool | None = None
+    from_file: bool = False  # the annotator is an imported file, not a person
+    import_id: int | None = None
+
+
+class Guideline(NamedTuple):
+    id: str
+    text: str
+    author: str
+    created_at: float
+
+
+class Import(NamedTuple):
+    id: int
+    name: str
+    fingerprint: str
+    state: str
+    created_at: float
+    rows: int
+
+
+class Change(NamedTuple):
+    """What one annotation did."""
+
+    annotation: Annotation
+    before: Sentence
+    after: Sentence
+
+
+@dataclass
+class Tally:
+    rows: int = 0
+    sentences: int = 0
+    ties: int = 0
+    labels: Counter[tuple[Split, float]] = field(default_factory=Counter)
+
+    def labeled(self, split: Split | None = None) -> int:
+        return sum(count for (where, _), count in self.labels.items() if split in (None, where))
+
+    def apply(self, change: Change) -> None:
+        for sentence, step in ((change.before, -1), (change.after, 1)):
+            self.ties += step * sentence.tied
+            if sentence.value is not None:
+                self.labels[sentence.split, sentence.value] += step

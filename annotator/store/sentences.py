@@ -1,0 +1,152 @@
+"""Reading sentences, and the rows in which they occur."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
+
+from annotator.store import settings
+from annotator.store.database import Database
+from annotator.store.records import Row, Sentence, Tally
+from annotator.store.tables import annotations, imports, rows, sentences
+from model_core.texts import Split
+
+PAGE = 2000  # ids in one query: short enough that no writer notices
+
+State = Literal[
+    "annotated", "labeled", "unlabeled", "skipped", "flagged", "noted", "tied", "disputed"
+]
+Order = Literal["position", "text", "value", "agreement", "votes", "split", "note", "changed_at"]
+
+_HIDDEN_IMPORTS = select(imports.c.id).where(imports.c.state.in_(["pending", "undoing"]))
+ANNOTATED = sentences.c.changed_at.is_not(None)  # lets a query use the partial index
+_STATES: dict[State, ColumnElement[bool]] = {
+    "annotated": ANNOTATED,
+    "labeled": ANNOTATED & sentences.c.value.is_not(None),
+    "unlabeled": sentences.c.value.is_(None),
+    "skipped": ANNOTATED & (sentences.c.skips > 0) & sentences.c.value.is_(None),
+    "flagged": ANNOTATED & sentences.c.flagged,
+    "noted": ANNOTATED & (sentences.c.note != ""),
+    "tied": ANNOTATED & (sentences.c.votes > 1) & sentences.c.value.is_(None),
+    "disputed": ANNOTATED
+    & (sentences.c.votes > 1)
+    & (func.coalesce(sentences.c.agreement, 0) < 100),
+}
+
+
+def visible(table: Table) -> ColumnElement[bool]:
+    """Nothing of an import shows before its last commit, or once it is being undone."""
+    return or_(table.c.import_id.is_(None), table.c.import_id.not_in(_HIDDEN_IMPORTS))
+
+
+@dataclass(frozen=True)
+class Filter:
+    search: str = ""
+    state: State | None = None
+    between: tuple[float, float] | None = None  # label values, inclusive
+    split: Split | None = None
+    min_agreement: int | None = None
+    annotator: str | None = None
+
+
+def find(
+    database: Database, where: Filter, order: Order = "position", *, descending: bool = False
+) -> Sequence[int]:
+    """The ids of the matching sentences: eight bytes each, so a million are cheap to hold."""
+    keys: list[Any] = [sentences.c.import_id, sentences.c.position]
+    if order != "position":
+        key = func.lower(sentences.c.text) if order == "text" else sentences.c[order]
+        keys.insert(0, (key.desc() if descending else key.asc()).nulls_last())
+    elif descending:
+        keys = [key.desc() for key in keys]
+    query = _matching(database, where, select(sentences.c.id)).order_by(*keys)
+    with database.reading() as connection:
+        return array("q", connection.scalars(query.execution_options(yield_per=PAGE)))
+
+
+def each(database: Database, ids: Sequence[int]) -> Iterator[Sentence]:
+    """The sentences with these ids, in this order, less any that no longer exist."""
+    for page in pages(ids):
+        query = select(sentences).where(sentences.c.id.in_(page), visible(sentences))
+        with database.reading() as connection:
+            found = {row[0]: Sentence(*row) for row in connection.execute(query)}
+        yield from (found[id_] for id_ in page if id_ in found)
+
+
+def get(database: Database, id_: int) -> Sentence | None:
+    return next(each(database, [id_]), None)
+
+
+def labeled(database: Database, split: Split, limit: int) -> list[Sentence]:
+    """In id order. Past the limit it is a random sample, in which people's labels come first."""
+    query = _matching(database, Filter(state="labeled", split=split), select(sentences))
+    query = query.order_by(sentences.c.people == 0, sentences.c.id).limit(limit)
+    with database.reading() as connection:
+        return sorted(Sentence(*row) for row in connection.execute(query))
+
+
+def count_changed(database: Database, split: Split, since: float) -> int:
+    labels = Filter(state="labeled", split=split)
+    query = _matching(database, labels, select(func.count())).where(sentences.c.changed_at > since)
+    with database.reading() as connection:
+        return int(connection.execute(query).scalar_one())
+
+
+def rows_of(
+    database: Database, ids: Sequence[int], limit: int | None = None
+) -> dict[int, list[Row]]:
+    found: dict[int, list[Row]] = {}
+    for page in pages(ids):
+        query = select(rows).where(rows.c.sentence_id.in_(page), visible(rows))
+        with database.reading() as connection:
+            for row in connection.execute(query.order_by(*rows.primary_key).limit(limit)):
+                found.setdefault(row[0], []).append(Row(*row))
+    return found
+
+
+def tally(database: Database) -> Tally:
+    result = Tally(**settings.read(database).get("totals", {}))
+    groups = sentences.c.split, sentences.c.value, sentences.c.votes
+    query = select(*groups, func.count()).where(ANNOTATED, visible(sentences)).group_by(*groups)
+    with database.reading() as connection:
+        for split, value, votes, count in connection.execute(query):
+            if value is not None:
+                result.labels[split, value] += count
+            elif votes > 1:
+                result.ties += count
+    return result
+
+
+def pages(ids: Sequence[int]) -> Iterator[list[int]]:
+    return (list(ids[start : start + PAGE]) for start in range(0, len(ids), PAGE))
+
+
+def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[Any]:
+    query = query.where(visible(sentences))
+    for word in where.search.split():
+        columns = sentences.c.text, sentences.c.target, sentences.c.note
+        query = query.where(or_(*(_contains(database, column, word) for column in columns)))
+    if where.state:
+        query = query.where(_STATES[where.state])
+    if where.between:
+        query = query.where(ANNOTATED, sentences.c.value.between(*where.between))
+    if where.split:
+        query = query.where(sentences.c.split == where.split)
+    if where.min_agreement:
+        query = query.where(sentences.c.agreement >= where.min_agreement)
+    if where.annotator:
+        theirs = annotations.c.annotator == where.annotator
+        query = query.where(
+            ANNOTATED, exists().where(annotations.c.sentence_id == sentences.c.id, theirs)
+        )
+    return query
+
+
+def _contains(database: Database, column: ColumnElement[str], word: str) -> ColumnElement[bool]:
+    if database.path is None:
+        return column.icontains(word, autoescape=True)
+    if word.isascii() or word.lower() == word.upper():  # SQLite's LIKE folds the case of ASCII only
+        return column.contains(word, autoescape=True)
+    return func.casefold(column).contains(word.casefold(), autoescape=True)

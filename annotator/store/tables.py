@@ -1,0 +1,155 @@
+"""The schema. Times are seconds since 1970, UTC.
+
+Sentences, rows and annotations are all clustered by sentence id. An import that arrives in id order
+therefore writes each page once, and reading in id order is a random sample.
+"""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    false,
+    text,
+)
+
+REVISION = "0001"  # the newest migration
+
+metadata = MetaData()
+_Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite clusters only on the type INTEGER
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
+)
+
+# One row. Every write advances it first: that queues writers on a server, and tells open windows
+# that something has changed.
+clock = Table("clock", metadata, Column("tick", BigInteger, nullable=False))
+
+guidelines = Table(
+    "guidelines",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("author", Text, nullable=False),
+    Column("created_at", Double, nullable=False),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("fingerprint", Text, nullable=False),
+    Column("state", Text, nullable=False),  # pending, done, undoing or undone
+    Column("created_at", Double, nullable=False),
+    Column("rows", Integer, nullable=False, server_default="0"),
+)
+
+sentences = Table(
+    "sentences",
+    metadata,
+    Column("id", _Id, primary_key=True, autoincrement=False),
+    Column("text", Text, nullable=False),
+    Column("target", Text, nullable=False, server_default=""),
+    Column("split", Text, nullable=False),
+    Column("import_id", Integer, ForeignKey("imports.id"), nullable=False),
+    Column("position", Integer, nullable=False),
+    # The rest follows from the annotations, and is rewritten with each one: see `status`.
+    Column("value", Double),
+    Column("agreement", Integer),
+    Column("agreement_source", Text),
+    Column("spread", Double),
+    Column("votes", Integer, nullable=False, server_default="0"),
+    Column("people", Integer, nullable=False, server_default="0"),
+    Column("decided", Boolean, nullable=False, server_default=false()),
+    Column("skips", Integer, nullable=False, server_default="0"),
+    Column("flagged", Boolean, nullable=False, server_default=false()),
+    Column("note", Text, nullable=False, server_default=""),
+    Column("changed_at", Double),
+    Index(
+        "annotated_sentences",
+        "split",
+        "value",
+        "votes",
+        "import_id",
+        sqlite_where=text("changed_at IS NOT NULL"),
+        postgresql_where=text("changed_at IS NOT NULL"),
+    ),
+)
+
+rows = Table(
+    "rows",
+    metadata,
+    Column("sentence_id", _Id, ForeignKey("sentences.id"), primary_key=True),
+    Column("import_id", Integer, ForeignKey("imports.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("document", Text, nullable=False),
+    Column("page", Integer),
+    Column("speaker", Text),
+    Column("date", Text),  # ISO 8601, with a time only where the source had one
+    Column("ticker", Text),
+    Column("extra", Text),  # a JSON object of the other columns
+    Column("before_id", BigInteger),
+    Column("after_id", BigInteger),
+    sqlite_with_rowid=False,
+)
+
+annotations = Table(
+    "annotations",
+    metadata,
+    Column("sentence_id", _Id, ForeignKey("sentences.id"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("annotator", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("value", Double),
+    Column("agreement", Integer),
+    Column("note", Text),
+    Column("revision", Integer, nullable=False),
+    Column("supersedes", Text),
+    Column("undoes", Text),
+    Column("created_at", Double, nullable=False),
+    Column("seconds", Double),
+    Column("guideline", Text),
+    Column("round", Text),
+    Column("reason", Text),
+    Column("prediction", Text),
+    Column("prediction_visible", Boolean),
+    Column("from_file", Boolean, nullable=False, server_default=false()),
+    Column("import_id", Integer, ForeignKey("imports.id")),
+    Index(
+        "own_annotations",
+        "annotator",
+        "created_at",
+        sqlite_where=text("import_id IS NULL"),
+        postgresql_where=text("import_id IS NULL"),
+    ),
+    sqlite_with_rowid=False,
+)
+
+# Sentences that a running import changes. Their status is rewritten once the import is whole.
+unsettled = Table(
+    "unsettled",
+    metadata,
+    Column("sentence_id", _Id, primary_key=True, autoincrement=False),
+    Column("split", Text, nullable=False),
+)
+
+# Who has a sentence open, or has it in a bundle.
+leases = Table(
+    "leases",
+    metadata,
+    Column("sentence_id", _Id, primary_key=True),
+    Column("holder", Text, primary_key=True),
+    Column("expires_at", Double, nullable=False),
+)

@@ -1,0 +1,1 @@
+"""Running jobs in another process, and the jobs that need a model."""

@@ -1,0 +1,140 @@
+"""The worker's end: run jobs one at a time, and let more urgent ones in between their steps."""
+
+import errno
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from enum import IntEnum
+from typing import Any
+
+from model_core.errors import Cancelled, UserError
+from model_core.progress import Progress, Report
+
+_REPORT_SECONDS = 0.05
+
+
+class Priority(IntEnum):
+    BACKGROUND = 0  # rounds and ranking, which Pause holds
+    LONG = 1  # studies, and scoring files
+    USER = 2  # something that the user is waiting for
+    INSTANT = 3  # one sentence
+
+
+def serve(pipe: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to handle
+    # A spinning thread would fight the window for its core between operations.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    os.environ.setdefault("KMP_BLOCKTIME", "1")
+    _lower_priority()
+    server = _Server(pipe)
+    threading.Thread(target=server.listen, daemon=True).start()
+    server.work()
+
+
+def explained(error: BaseException) -> BaseException:
+    """A shortage of memory or disk as a message. Anything else is returned as it is."""
+    text = str(error).lower()
+    if isinstance(error, UserError):
+        return error
+    if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
+        return UserError(
+            "The computer ran out of memory. Close other programs, or thaw fewer layers."
+        )
+    if (
+        getattr(error, "errno", None) == errno.ENOSPC
+        or "no space left" in text
+        or "disk is full" in text
+    ):
+        return UserError("The disk is full. Free some space, then try again.")
+    if isinstance(error, OSError) and error.strerror:
+        return UserError(
+            f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+        )
+    return error
+
+
+class _Server:
+    def __init__(self, pipe: Any) -> None:
+        self.pipe = pipe
+        self.news = threading.Condition()
+        self.waiting: list[tuple[Priority, int, Callable[[Report], Any]]] = []
+        self.cancelled: set[int] = set()
+        self.paused = False
+
+    def listen(self) -> None:
+        """On its own thread."""
+        try:
+            while True:
+                kind, ticket, payload = self.pipe.recv()
+                with self.news:
+                    if kind == "run":
+                        self.waiting.append((payload[0], ticket, payload[1]))
+                    elif kind == "cancel":
+                        self.cancelled.add(ticket)
+                    else:
+                        self.paused = payload
+                    self.news.notify()
+        except (EOFError, OSError):
+            pass  # the parent has gone
+        except Exception:
+            traceback.print_exc()
+        os._exit(1)
+
+    def work(self) -> None:
+        while True:
+            self._serve_above(-1)
+            with self.news:
+                self.news.wait_for(lambda: self.waiting)
+
+    def _serve_above(self, floor: int) -> None:
+        while True:
+            with self.news:
+                due = [
+                    item for item in self.waiting if item[0] > floor or item[1] in self.cancelled
+                ]
+                if not due:
+                    return
+                item = min(due, key=lambda item: (-item[0], item[1]))
+                self.waiting.remove(item)
+            self._run(*item)
+
+    def _run(self, priority: Priority, ticket: int, job: Callable[[Report], Any]) -> None:
+        sent_at = 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal sent_at
+            if progress.loss is not None or time.monotonic() - sent_at > _REPORT_SECONDS:
+                self.pipe.send(("progress", ticket, progress))
+                sent_at = time.monotonic()
+            while ticket not in self.cancelled:
+                self._serve_above(priority)
+                if not self.paused or priority > Priority.BACKGROUND:
+                    return
+                with self.news:
+                    self.news.wait(0.2)
+            raise Cancelled
+
+        try:
+            report(Progress("Starting"))
+            self.pipe.send(("done", ticket, job(report)))
+        except Exception as error:
+            known = explained(error)
+            if not isinstance(known, UserError | Cancelled):
+                known = RuntimeError(f"{error}\n\nIn the worker:\n{traceback.format_exc()}")
+            self.pipe.send(("failed", ticket, known))
+        self.cancelled.discard(ticket)
+
+
+def _lower_priority() -> None:
+    import psutil
+
+    with suppress(psutil.Error):
+        if sys.platform == "win32":
+            psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
+        else:
+            psutil.Process().nice(19)

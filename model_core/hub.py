@@ -1,0 +1,77 @@
+"""Finding a model's files, on disk or on the Hugging Face Hub. It needs no torch."""
+
+import os
+import re
+from hashlib import blake2b
+from pathlib import Path
+
+from model_core.errors import UserError
+
+DEFAULT_MODEL = "ProsusAI/finbert"
+FALLBACK_MODEL = "google-bert/bert-base-uncased"
+MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
+_WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference; one is enough
+
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # it would fetch a second copy
+
+
+class Unavailable(UserError):
+    """The model is not on this machine, and could not be downloaded."""
+
+
+def is_hub_name(name: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(name)) and not Path(name).exists()
+
+
+def on_disk(name: str, revision: str | None = None) -> Path | None:
+    """The folder that `name` is, or that it was downloaded to. Uses no network."""
+    if not is_hub_name(name):
+        if not Path(name).is_dir():
+            raise UserError(f"There is no model folder {name}.")
+        return Path(name)
+    from huggingface_hub import try_to_load_from_cache
+
+    found = (try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHTS)
+    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+
+
+def fetch(name: str, revision: str | None = None) -> Path:
+    if folder := on_disk(name, revision):
+        return folder
+    from huggingface_hub import snapshot_download
+
+    try:
+        # The weights come last, so that their presence means that the rest is there.
+        for files in (_SMALL_FILES, *_WEIGHTS):
+            folder = Path(str(snapshot_download(name, revision=revision, allow_patterns=files)))
+            if _weight_files(folder):
+                return folder
+    except Exception as error:  # refused, offline, misspelt or out of disk: each has its own type
+        cause = str(error).strip().partition("\n")[0][:200]
+        raise Unavailable(f"{name} could not be downloaded: {cause}") from error
+    raise Unavailable(f"{name} has no PyTorch weights.")
+
+
+def revision_of(folder: Path) -> str | None:
+    """The Hub commit that a downloaded folder holds."""
+    return folder.name if folder.parent.name == "snapshots" else None
+
+
+def fingerprint(folder: Path) -> str:
+    """Tells one set of weights from another, from a few megabytes spread over them."""
+    digest = blake2b(digest_size=8)
+    for path in _weight_files(folder)[:1] or sorted(folder.glob("*.safetensors")):
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            for offset in range(0, size, size // 1024 + 1):
+                file.seek(offset)
+                digest.update(file.read(4096))
+    return digest.hexdigest()
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    return [folder / name for name in _WEIGHTS if (folder / name).is_file()]

@@ -1,0 +1,116 @@
+"""Scores with their uncertainty. Plain numpy, so that the window can use them too."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from model_core.arrays import Floats, Ints
+from model_core.schemes import Scheme
+
+FEWEST_TO_SCORE = 50  # below this many held-out labels, a score is noise
+FEWEST_IN_GROUP = 10  # a part of a set is shown with its wide interval from this size
+_RESAMPLES = 400
+TITLES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "mse": "MSE", "r2": "R²"}
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score and its 95% bootstrap interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
+
+
+def confusion(scheme: Scheme, truth: Floats, predicted: Floats) -> Ints:
+    """[true class, predicted class]."""
+    size = len(scheme.classes)
+    cells = scheme.bands(truth) * size + scheme.bands(predicted)
+    return np.bincount(cells, minlength=size * size).reshape(size, size)
+
+
+def measure(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, float]:
+    once = np.ones((1, len(truth)))
+    return {
+        name: float(score[0]) for name, score in _scores(scheme, truth, predicted, once).items()
+    }
+
+
+def layer_score(scheme: Scheme, truth: Floats, predicted: Floats) -> float:
+    return measure(scheme, truth, predicted)[scheme.layer_metric]
+
+
+def estimate(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, Estimate]:
+    resampled = _scores(scheme, truth, predicted, _resamples(len(truth)))
+    return {
+        name: _interval(value, resampled[name])
+        for name, value in measure(scheme, truth, predicted).items()
+    }
+
+
+def class_f1(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, Estimate]:
+    """For each class that occurs."""
+    exact = _f1(scheme, truth, predicted, np.ones((1, len(truth))))[0]
+    resampled = _f1(scheme, truth, predicted, _resamples(len(truth)))
+    return {
+        name: _interval(float(exact[index]), resampled[:, index])
+        for index, name in enumerate(scheme.classes)
+        if not np.isnan(exact[index])
+    }
+
+
+def is_clearly_worse(scheme: Scheme, truth: Floats, challenger: Floats, holder: Floats) -> bool:
+    """Whether one set of predictions loses to another in nine resamples out of ten."""
+    counts = _resamples(len(truth))
+    new, old = (
+        _scores(scheme, truth, side, counts)[scheme.headline] for side in (challenger, holder)
+    )
+    return bool((new < old).mean() > 0.9)
+
+
+def reliability(truth: Floats, probabilities: Floats, bins: int = 5) -> tuple[Floats, Floats, Ints]:
+    """Mean confidence, accuracy and size of equally large groups, from least to most confident."""
+    confidence, right = probabilities.max(1), probabilities.argmax(1) == truth
+    groups = np.array_split(confidence.argsort(), min(bins, len(truth)))
+    return (
+        np.array([confidence[group].mean() for group in groups]),
+        np.array([right[group].mean() for group in groups]),
+        np.array([len(group) for group in groups]),
+    )
+
+
+def _resamples(size: int) -> Floats:
+    """[resamples, size]: how often each item is drawn. Seeded, so that a page shows one interval."""
+    return (
+        np.random.default_rng(0)
+        .multinomial(size, np.full(size, 1 / size), _RESAMPLES)
+        .astype(float)
+    )
+
+
+def _interval(value: float, resampled: Floats) -> Estimate:
+    low, high = np.nanpercentile(resampled, [2.5, 97.5])
+    return Estimate(value, float(low), float(high))
+
+
+def _scores(scheme: Scheme, truth: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
+    shares = counts / len(truth)
+    if scheme.continuous:
+        mse = shares @ (truth - predicted) ** 2
+        variance = shares @ truth**2 - (shares @ truth) ** 2
+        return {"mse": mse, "r2": np.where(variance > 1e-9, 1 - mse / variance.clip(1e-9), 0)}
+    macro_f1 = np.nanmean(_f1(scheme, truth, predicted, counts), axis=1)
+    return {"accuracy": shares @ (truth == predicted), "macro_f1": macro_f1}
+
+
+def _f1(scheme: Scheme, truth: Floats, predicted: Floats, counts: Floats) -> Floats:
+    """[resamples, classes]; NaN for a class that is neither present nor predicted."""
+    actual, called = (
+        np.eye(len(scheme.classes))[scheme.bands(side)] for side in (truth, predicted)
+    )
+    with np.errstate(invalid="ignore"):
+        f1: Floats = 2 * (counts @ (actual * called)) / (counts @ (actual + called))
+    return f1

@@ -1,0 +1,1 @@
+"""Everything that needs torch and transformers. Importing this takes seconds."""

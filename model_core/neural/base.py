@@ -1,0 +1,160 @@
+"""A pretrained checkpoint, checked for the faults that transformers lets through."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+import transformers
+from torch import Tensor, nn
+
+from model_core.errors import UserError
+from model_core.neural.families import FAMILIES, weight_names
+from model_core.neural.layers import Head, Layer, Top
+from model_core.neural.packing import Packing
+from model_core.schemes import Scheme
+from model_core.texts import Text
+
+_TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model")
+_SPARE_EMBEDDINGS = 128  # some checkpoints pad their embedding table to a round size
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    segments: list[int]  # 1 for the target's tokens, where the model tells them apart
+    cut_short: bool
+
+
+class Base:
+    """The model that every round starts from. Its weights are never changed."""
+
+    def __init__(self, folder: Path) -> None:
+        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
+        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        self.folder = folder
+        try:
+            self.config = _read_config(folder)
+            self.tokenizer = _read_tokenizer(folder, self.config)
+            self.model, found = transformers.AutoModelForSequenceClassification.from_pretrained(
+                folder, config=self.config, dtype=torch.float32, output_loading_info=True
+            )
+        except UserError:
+            raise
+        except Exception as error:  # each weight format's reader has error types of its own
+            raise UserError(f"The model in {folder} cannot be read: {error}") from error
+        self.family = FAMILIES[self.config.model_type]
+        self.depth: int = self.config.num_hidden_layers
+        self.weights: dict[str, Tensor] = self.model.eval().requires_grad_(False).state_dict()
+        self._head_names = weight_names("", self.family.head)
+        self._missing = set(found["missing_keys"])
+        if lost := self._missing.difference(*self._head_names.values()):
+            raise UserError(f"The model in {folder} lacks weights, such as {min(lost)}.")
+
+    def tokenize(self, texts: Sequence[Text], max_length: int) -> list[Tokens]:
+        backend = self.tokenizer.backend_tokenizer
+        backend.no_padding()
+        backend.enable_truncation(self.longest(max_length))
+        paired = "token_type_ids" in self.tokenizer.model_input_names
+        return [
+            Tokens(found.ids, found.type_ids if paired else [], bool(found.overflowing))
+            for found in backend.encode_batch_fast(
+                [(text, target) if target else text for text, target in texts]
+            )
+        ]
+
+    def longest(self, wanted: int) -> int:
+        """RoBERTa keeps two of its positions for itself."""
+        return min(wanted, int(self.config.max_position_embeddings) - 2)
+
+    def embed(self, batch: Sequence[Tokens], packing: Packing) -> Tensor:
+        """The input of the first layer, [T, H]."""
+
+        def padded(rows: list[list[int]]) -> Tensor:
+            return torch.tensor([row + [0] * (packing.longest - len(row)) for row in rows])
+
+        inputs = {"input_ids": padded([tokens.ids for tokens in batch])}
+        if batch[0].segments:
+            inputs["token_type_ids"] = padded([tokens.segments for tokens in batch])
+        device = packing.real.device
+        embeddings = self.model.base_model.embeddings.to(device)
+        return packing.pack(embeddings(**{name: ids.to(device) for name, ids in inputs.items()}))
+
+    def layer(self, index: int) -> Layer:
+        """A copy of one layer, counted from 0."""
+        weights = self._gather(weight_names(self.family.layer.format(index), self.family.parts))
+        inner, width = weights["up.weight"].shape
+        epsilon = getattr(self.config, "layer_norm_eps", 1e-12)
+        with torch.device("meta"):
+            layer = Layer(width, self.config.num_attention_heads, inner, epsilon)
+        layer.load_state_dict(weights, assign=True)
+        return layer
+
+    def head_order(self, scheme: Scheme) -> list[int] | None:
+        """The head's output for each class of `scheme`, matched by name. None if it has no head."""
+        if self._missing:
+            return None
+        names = [self.config.id2label[index] for index in range(self.config.num_labels)]
+        if scheme.continuous:
+            return [0] if names == ["score"] else None
+        values = [scheme.find(name) for name in names]
+        if len(values) != scheme.width or set(values) != set(scheme.choices):
+            return None
+        return [values.index(choice) for choice in scheme.choices]
+
+    def top(self, scheme: Scheme, cut: int) -> Top:
+        """A copy of the layers from `cut` up, with the model's own head or else a new one."""
+        head = Head(self.config.hidden_size, scheme.width, self.family.activation())
+        if order := self.head_order(scheme):
+            weights = self._gather(self._head_names)
+            head.load_state_dict(
+                weights | {k: weights[k][order] for k in ("out.weight", "out.bias")}
+            )
+        else:
+            for linear in (head.dense, head.out):
+                nn.init.normal_(linear.weight, std=0.02)
+                nn.init.zeros_(linear.bias)
+        return Top(cut, [self.layer(index) for index in range(cut, self.depth)], head)
+
+    def weights_with(self, top: Top) -> dict[str, Tensor]:
+        """The whole model's weights under transformers' names, with `top` in place."""
+        modules: list[tuple[nn.Module, dict[str, list[str]]]] = [(top.head, self._head_names)]
+        for index, layer in enumerate(top.layers, top.cut):
+            modules.append(
+                (layer, weight_names(self.family.layer.format(index), self.family.parts))
+            )
+        weights = dict(self.weights)
+        for module, names in modules:
+            for ours, tensor in module.state_dict().items():
+                weights.update(zip(names[ours], tensor.cpu().chunk(len(names[ours])), strict=True))
+        return weights
+
+    def _gather(self, names: dict[str, list[str]]) -> dict[str, Tensor]:
+        return {
+            ours: torch.cat([self.weights[n] for n in theirs]) for ours, theirs in names.items()
+        }
+
+
+def _read_config(folder: Path) -> Any:
+    if not (folder / "config.json").is_file():
+        raise UserError(f"{folder} is not a model folder: it has no config.json.")
+    settings = json.loads((folder / "config.json").read_bytes())
+    kind = settings.pop("model_type", "bert")  # finbert-tone predates this field
+    if kind not in FAMILIES:
+        raise UserError(f"{folder} holds a {kind} model. Choose a BERT, RoBERTa or DistilBERT one.")
+    activation = settings.get("hidden_act", settings.get("activation", "gelu"))
+    if activation != "gelu" or settings.get("position_embedding_type", "absolute") != "absolute":
+        raise UserError(f"{folder} holds a variant of {kind} that FinLabel cannot run.")
+    return transformers.AutoConfig.for_model(kind, **settings)
+
+
+def _read_tokenizer(folder: Path, config: Any) -> Any:
+    if not any((folder / name).is_file() for name in _TOKENIZER_FILES):
+        raise UserError(f"The model in {folder} has no vocabulary (vocab.txt or tokenizer.json).")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, config=config)
+    if not 0 <= config.vocab_size - len(tokenizer) < min(_SPARE_EMBEDDINGS, config.vocab_size / 20):
+        raise UserError(
+            f"The vocabulary in {folder} belongs to another model: it has {len(tokenizer):,} "
+            f"entries, and the weights expect {config.vocab_size:,}."
+        )
+    return tokenizer

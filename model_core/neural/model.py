@@ -1,0 +1,133 @@
+"""A base with a trained top: the thing that scores, is saved as a round, and is exported."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import torch
+from safetensors.torch import load_file, save_file
+from torch import Tensor
+
+from model_core.arrays import Floats
+from model_core.errors import UserError
+from model_core.neural.base import Tokens
+from model_core.neural.encoder import Encoder
+from model_core.neural.kernels import frozen_top
+from model_core.neural.layers import Top, outputs_of
+from model_core.neural.packing import Packing
+from model_core.neural.probes import Probes
+from model_core.progress import Report, quietly
+from model_core.reading import Reading
+from model_core.schemes import Scheme
+from model_core.texts import Text
+
+
+class Trace(NamedTuple):
+    logits: Tensor  # [n, width]
+    pooled: Tensor  # [n, depth, H]: each layer's mean token; for the last layer, its first token
+    cut_short: list[bool]
+
+    def first(self, count: int) -> "Trace":
+        return Trace(self.logits[:count], self.pooled[:count], self.cut_short[:count])
+
+
+class Model:
+    def __init__(self, encoder: Encoder, scheme: Scheme, top: Top, max_length: int) -> None:
+        self.encoder = encoder
+        self.scheme = scheme
+        self.top = top  # in fp32
+        self.max_length = encoder.base.longest(max_length)
+        self.probes: Probes | None = None
+        self.scoring = frozen_top(top, encoder.hardware)
+
+    @classmethod
+    def of_base(cls, encoder: Encoder, scheme: Scheme, max_length: int) -> Self | None:
+        """The base model with its own head, if it has one for these classes."""
+        if encoder.base.head_order(scheme) is None:
+            return None
+        return cls(encoder, scheme, encoder.base.top(scheme, encoder.cut_for(0)), max_length)
+
+    @classmethod
+    def load(
+        cls, encoder: Encoder, scheme: Scheme, path: Path, thawed: int, max_length: int
+    ) -> Self:
+        try:
+            saved = load_file(path)
+        except Exception as error:  # safetensors' own error type is not public
+            raise UserError(f"The weights in {path.parent} cannot be read. Retrain.") from error
+        probes = Probes(saved.pop("probes.weight"), saved.pop("probes.bias"))
+        top = encoder.base.top(scheme, encoder.cut_for(thawed))
+        top.load_state_dict(top.state_dict() | saved)
+        model = cls(encoder, scheme, top, max_length)
+        model.probes = probes
+        return model
+
+    def save(self, path: Path, thawed: int) -> None:
+        """Only what differs from the base. Training leaves the layers exact in half precision."""
+        assert self.probes is not None
+        changed = tuple(f"layer{self.encoder.base.depth - 1 - index}." for index in range(thawed))
+        weights = self.top.state_dict()
+        tensors = {
+            name: tensor.half() for name, tensor in weights.items() if name.startswith(changed)
+        }
+        tensors |= {name: tensor for name, tensor in weights.items() if name.startswith("head.")}
+        tensors |= {"probes.weight": self.probes.weight, "probes.bias": self.probes.bias}
+        save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, path)
+
+    def tokenize(self, texts: Sequence[Text]) -> list[Tokens]:
+        return self.encoder.base.tokenize(texts, self.max_length)
+
+    def predict(self, texts: Sequence[Text], report: Report = quietly) -> Floats:
+        """Outputs for text that will not be seen again: straight through, with no cache."""
+        return outputs_of(self.fresh_logits(self.tokenize(texts), report)).numpy()
+
+    def fresh_logits(self, tokens: Sequence[Tokens], report: Report = quietly) -> Tensor:
+        def through(batch: list[Tokens]) -> Tensor:
+            states, packing = self.encoder.embed(batch)
+            for index in range(self.top.cut):
+                states = self.encoder.layer(index)(states, packing)
+            logits: Tensor = self.scoring(states, packing)
+            return logits
+
+        logits = torch.empty(len(tokens), self.scheme.width)
+        for indices, found in self.encoder.in_batches(tokens, through, "Scoring", report):
+            logits[indices] = found.cpu()
+        return logits
+
+    def trace(self, texts: Sequence[Text], report: Report = quietly, *, keep: bool = True) -> Trace:
+        """From the cached lower layers. `keep` adds new sentences to the cache."""
+        encoder = self.encoder
+
+        def through(batch: list[Tokens]) -> tuple[Tensor, Tensor]:
+            features = encoder.features(batch, self.top.cut, keep=keep)
+            packing = Packing([len(each.ids) for each in batch], encoder.hardware.device)
+            upper: list[Tensor] = []
+            logits = self.scoring(packing.join([each.states for each in features]), packing, upper)
+            lower = torch.stack([each.pooled for each in features])
+            return logits.cpu(), torch.cat([lower, torch.stack(upper, 1).cpu()], 1)
+
+        tokens = self.tokenize(texts)
+        logits = torch.empty(len(texts), self.scheme.width)
+        shape = len(texts), encoder.base.depth, encoder.base.config.hidden_size
+        pooled = torch.empty(shape, dtype=encoder.hardware.dtype)
+        for indices, found in encoder.in_batches(tokens, through, "Scoring", report):
+            logits[indices], pooled[indices] = found
+        return Trace(logits, pooled, [each.cut_short for each in tokens])
+
+    def read(self, texts: Sequence[Text], report: Report = quietly) -> Reading:
+        return self.reading(self.trace(texts, report))
+
+    def reading(self, trace: Trace) -> Reading:
+        logits = trace.logits[:, None]
+        if self.probes is not None:
+            lower = torch.cat([self.probes(part[:, :-1]) for part in trace.pooled.split(512)])
+            logits = torch.cat([lower, logits], 1)
+        return Reading(
+            outputs_of(logits).numpy(), trace.pooled[:, -1].float().numpy(), trace.cut_short
+        )
+
+    def cool(self, temperature: float) -> None:
+        """Divide the logits by `temperature` for good, by way of the last weights."""
+        for top in (self.top, self.scoring):
+            for tensor in top.head.out.parameters():
+                tensor.data /= temperature

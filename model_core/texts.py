@@ -1,0 +1,38 @@
+"""What a model reads, and the identity and split that follow from it."""
+
+import re
+import unicodedata
+from hashlib import blake2b
+from typing import Literal, NamedTuple, get_args
+
+Split = Literal["train", "validation", "test"]
+SPLITS: tuple[Split, ...] = get_args(Split)
+
+_NOT_LETTERS = re.compile(r"[\W\d_]+")
+_ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
+
+
+class Text(NamedTuple):
+    """A sentence and, if the label is about one company in it, that company."""
+
+    text: str
+    target: str = ""
+
+
+def sentence_id(text: str, target: str = "") -> int:
+    """A 63-bit hash, the same on every machine and however the text was spaced or composed."""
+    key = unicodedata.normalize("NFC", f"{' '.join(text.split())}\n{' '.join(target.split())}")
+    return int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) >> 1
+
+
+def wording(text: str) -> bytes:
+    """The letters alone: "Sales rose 4%." and "sales rose 12 %" have the same wording."""
+    if text.isascii():  # same result as below, five times sooner
+        return text.encode().translate(None, _ASCII_NOT_LETTERS).lower()
+    return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold()).encode()
+
+
+def split_of(text: str) -> Split:
+    """80% train, 10% validation, 10% test. Near-copies share a split, so none leaks across."""
+    tenth = int.from_bytes(blake2b(wording(text), digest_size=8).digest()) % 10
+    return "test" if tenth == 0 else "validation" if tenth == 1 else "train"
