@@ -12,6 +12,7 @@ from model_core.recipe import Recipe
 from model_core.schemes import Scheme
 from model_core.texts import Text
 
+_LARGE = 2000
 _UNSTATED = 75  # weighs as a middling level does
 
 
@@ -39,7 +40,9 @@ class Examples:
             bands = scheme.bands(self.values)
             weights *= np.bincount(bands)[bands] ** -float(recipe.class_balance)
         if recipe.weigh_agreement:
-            weights *= [level or _UNSTATED for level in self.agreement]
+            # Uncertainty sampling fills a small set with sentences that people dispute.
+            power = 3 if len(self) < _LARGE else 1
+            weights *= np.array([level or _UNSTATED for level in self.agreement], float) ** power
         return weights / float(weights.mean())
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from hashlib import blake2b
 from pathlib import Path
+from typing import Any
 
 from model_core.errors import UserError
 
@@ -39,7 +40,8 @@ def on_disk(name: str, revision: str | None = None) -> Path | None:
     return next((Path(path).parent for path in found if isinstance(path, str)), None)
 
 
-def fetch(name: str, revision: str | None = None) -> Path:
+def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
+    """`bar` is a tqdm class to show progress with."""
     if folder := on_disk(name, revision):
         return folder
     from huggingface_hub import snapshot_download
@@ -47,7 +49,11 @@ def fetch(name: str, revision: str | None = None) -> Path:
     try:
         # The weights come last, so that their presence means that the rest is there.
         for files in (_SMALL_FILES, *_WEIGHTS):
-            folder = Path(str(snapshot_download(name, revision=revision, allow_patterns=files)))
+            folder = Path(
+                str(
+                    snapshot_download(name, revision=revision, allow_patterns=files, tqdm_class=bar)
+                )
+            )
             if _weight_files(folder):
                 return folder
     except Exception as error:  # refused, offline, misspelt or out of disk: each has its own type

@@ -17,5 +17,17 @@ class Progress:
 Report = Callable[[Progress], None]
 
 
+def part_of(report: Report, stage: str, done: float, size: float, total: float) -> Report:
+    """Report an inner job as the stretch from `done` to `done + size` of a larger one."""
+    reached = 0.0
+
+    def inner(progress: Progress) -> None:
+        nonlocal reached
+        reached = max(reached, progress.done / progress.total if progress.total else 0)
+        report(Progress(stage, done + size * reached, total))
+
+    return inner
+
+
 def quietly(progress: Progress) -> None:
     """The callback of a caller that neither watches nor cancels."""

@@ -19,7 +19,9 @@ class Recipe:
     epochs: int = 0
     learning_rate: float = 0
     batch_size: int = 0
-    tokens_kept: float = 0  # the share of each sentence's tokens that the thawed layers see at a step
+    tokens_kept: float = (
+        0  # the share of each sentence's tokens that the thawed layers see at a step
+    )
     layer_decay: float = 0.85  # each layer's rate, as a share of the one above
     warmup: float = 0.2  # the share of the round in which the rate climbs
     slanted: bool = True  # False keeps the rate constant
@@ -43,7 +45,7 @@ class Recipe:
         return replace(
             self,
             layers=layers,
-            epochs=self.epochs or (5 if labels < 300 else 4 if labels < 400 else 3),
+            epochs=self.epochs or (5 if labels < 300 else 4 if labels < 1500 else 3),
             learning_rate=self.learning_rate or rate,
             batch_size=self.batch_size or (16 if labels < 2000 else 32),
             tokens_kept=self.tokens_kept or (1 if labels < 2000 or layers == depth else 0.65),

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.cli.console import Commands, Meter, Options, add_force, command, emit, notice, opened
-from annotator.core import exporting, importing, rounds, safekeeping
+from annotator.core import exporting, importing, rounds
 from annotator.core.importing import Source
 from annotator.formats import roles, values
 from annotator.formats.entries import Remarks
@@ -94,14 +94,13 @@ def import_(options: Options) -> None:
             "set_aside": remarks.set_aside,
             "notices": remarks.notices,
         }
-        emit(options, asdict(added) | facts, f"{added} Set aside: {remarks.counts['set_aside']:,}.")
+        emit(options, asdict(added) | facts, str(outcome))
 
 
 def imports_(options: Options) -> None:
     """List the imports, or undo one. Sentences labelled since are kept."""
     with opened(options) as project:
         if options.undo is not None:
-            safekeeping.back_up(project)
             importing.undo_import(project, options.undo)
         listed = [
             {

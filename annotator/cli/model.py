@@ -165,7 +165,7 @@ def predict(options: Options) -> None:
     else:
         spec = ModelSpec(None, hub.fetch(model_name(options.model)))
     chosen = [Source(file, choices_of(options)) for file in options.files]
-    scoring = Scoring(spec, on_the_spot(quietly), chosen, fast=options.fast, report=Meter())
+    scoring = Scoring(spec, on_the_spot, chosen, fast=options.fast, report=Meter())
     scoring.write(options.out, options.documents, overwrite=options.force)
     show_remarks(scoring.remarks)
     documents = [

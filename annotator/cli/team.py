@@ -86,8 +86,7 @@ def hand_back(options: Options) -> None:
 def merge(options: Options) -> None:
     """Merge returned bundles. The order does not matter, nor does merging one twice."""
     with opened(options) as project:
-        for path in options.bundles:
-            bundles.check(path, project.scheme)  # so that one bad bundle changes nothing
-        added = {path.name: bundles.merge(project, path, Meter()) for path in options.bundles}
+        merged = bundles.merge_all(project, options.bundles, Meter())
+        added = dict(zip(map(str, options.bundles), merged, strict=True))
         listed = [{"bundle": name} | asdict(counts) for name, counts in added.items()]
         emit(options, listed, "\n".join(f"{name}: {counts}" for name, counts in added.items()))

@@ -83,7 +83,7 @@ def start_from(bundle: Path, folder: Path) -> Project:
         settings.replace_guidelines(
             project.database, [Guideline(*each) for each in header["guidelines"]]
         )
-        merge(project, bundle)
+        _merge(project, bundle, quietly)
     return Project(folder)
 
 
@@ -97,8 +97,14 @@ def check(bundle: Path, scheme: Scheme | None = None) -> None:
             raise EOFError
 
 
-def merge(project: Project, bundle: Path, report: Report = quietly) -> Added:
-    check(bundle, theirs := project.scheme)
+def merge_all(project: Project, bundles: Sequence[Path], report: Report = quietly) -> list[Added]:
+    for bundle in bundles:  # all of them first, so that one bad bundle changes nothing
+        check(bundle, project.scheme)
+    return [_merge(project, bundle, report) for bundle in bundles]
+
+
+def _merge(project: Project, bundle: Path, report: Report) -> Added:
+    theirs = project.scheme
     with _reading(bundle) as (header, lines):
         versions = [Guideline(*version) for version in header["guidelines"]]
         with imports.importing(
@@ -192,7 +198,7 @@ def _reading(bundle: Path) -> Iterator[tuple[dict[str, Any], Iterator[Any]]]:
     try:
         with gzip.open(bundle) as file:
             lines = map(json.loads, iter(lambda: file.readline(_LONGEST_LINE), b""))
-            header = next(lines, {})
+            header: dict[str, Any] = next(lines, {})
             if header["finlabel_bundle"] > FORMAT:
                 raise UserError(
                     f"{bundle.name} is from a newer version of FinLabel. Update to open it."

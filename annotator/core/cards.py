@@ -53,6 +53,7 @@ def data_card(
             ([s, f"{level}%" if level else "", f"{n:,}"] for s, level, n in levels),
         ),
         "## Who labelled",
+        *filter(None, [project.notice]),
         _table(
             ["Person or file", "Votes"], ([name, f"{n:,}"] for name, n in annotators.most_common())
         ),
@@ -114,6 +115,7 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
         f"factor of {recipe.layer_decay} with each layer. Seed {chosen.seed}, on {chosen.hardware}, "
         f"under version {chosen.guideline} of the guidelines. The round's id is {chosen.id}.",
         "## Limits",
+        *filter(None, [project.notice]),
         "It reflects its annotators' reading of their own sentences. It is not investment advice.",
         *([_PROSUS] if "finbert" in base.lower() and "tone" not in base.lower() else []),
     )

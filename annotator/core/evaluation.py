@@ -90,6 +90,7 @@ class View(NamedTuple):
     """What the speaking model says about one text."""
 
     model: str
+    round: str | None
     layers: Floats  # [depth, width]
     cut_short: bool
     influences: Sequence[tuple[int, int, float]] = ()
@@ -117,7 +118,7 @@ def held_out(
         return None
     reading = run(Read(project.scheme, spec, _NO_LABELS, [each.input for each in found]))
     title = models.Speaker(spec, chosen).title()
-    return reading and Evaluation(project.scheme, split, title, found, reading.layers)
+    return Evaluation(project.scheme, split, title, found, reading.layers) if reading else None
 
 
 def view(project: Project, run: Runner, text: Text, *, words: bool = False) -> View | None:
@@ -131,7 +132,13 @@ def view(project: Project, run: Runner, text: Text, *, words: bool = False) -> V
         run(Explain(speaker.spec, text)) if words and speaker.spec and reading.is_neural else []
     )
     title = speaker.title("model" if reading.is_neural else "words")
-    return View(title, reading.layers[0], reading.cut_short[0], influences)
+    return View(
+        title,
+        speaker.round.id if speaker.round else None,
+        reading.layers[0],
+        reading.cut_short[0],
+        influences,
+    )
 
 
 def groups(project: Project, evaluation: Evaluation) -> list[Group]:

@@ -13,7 +13,7 @@ from annotator.core.project import Project
 from annotator.files import published
 from annotator.formats import roles, values
 from annotator.formats.table import Cells
-from annotator.formats.writers import format_for
+from annotator.formats.writers import format_for, write_tables
 from annotator.formats.writers.sheet import VOTES, Sheet
 from annotator.store import annotations, sentences
 from annotator.store.records import Annotation, Row, Sentence
@@ -25,8 +25,16 @@ from model_core.progress import Progress, Report, quietly
 from model_core.texts import Split
 
 _OPTIONAL: dict[str, type] = {
-    "target": str, "spread": float, "annotator": str, "note": str, "flagged": bool,
-    "document": str, "page": int, "speaker": str, "date": str, "ticker": str,
+    "target": str,
+    "spread": float,
+    "annotator": str,
+    "note": str,
+    "flagged": bool,
+    "document": str,
+    "page": int,
+    "speaker": str,
+    "date": str,
+    "ticker": str,
 }
 
 
@@ -126,9 +134,14 @@ def export_history(
 
     columns: dict[str, type] = {
         **dict.fromkeys(("sentence", "text", "target", "id", "at", "annotator", "kind"), str),
-        "label": _label_type(project), "agreement": int, "note": str, "seconds": float,
+        "label": _label_type(project),
+        "agreement": int,
+        "note": str,
+        "seconds": float,
         **dict.fromkeys(("guideline", "reason", "round"), str),
-        "round_number": int, "prediction_visible": bool, "from_file": bool,
+        "round_number": int,
+        "prediction_visible": bool,
+        "from_file": bool,
         **dict.fromkeys(("supersedes", "undoes"), str),
     }
     _write_table(project, path, Sheet(columns, rows(), project.scheme), overwrite)
@@ -161,10 +174,8 @@ def refuse_inside(project: Project, path: Path) -> None:
 
 
 def _write_table(project: Project, path: Path, sheet: Sheet, overwrite: bool) -> None:
-    chosen = format_for(path, general=True)
     refuse_inside(project, path)
-    with published(path, replace=overwrite) as draft:
-        chosen.write(draft, sheet)
+    write_tables({path: sheet}, overwrite=overwrite)
 
 
 def _card_path(path: Path) -> Path:

@@ -12,7 +12,7 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from annotator.core import ranking, rounds
+from annotator.core import ranking, rounds, safekeeping
 from annotator.core.project import Project
 from annotator.core.spool import Item, Spool
 from annotator.formats import sources
@@ -43,6 +43,10 @@ class Outcome:
     added: Added
     remarks: Remarks
     unreadable_script: str | None  # if the base model cannot read most of the text
+
+    def __str__(self) -> str:
+        refused = self.remarks.counts["set_aside"]
+        return f"{self.added}{f' Set aside: {refused:,}.' * bool(refused)}"
 
 
 class _SplitGuard:
@@ -104,8 +108,18 @@ def import_files(project: Project, chosen: Sequence[Source], report: Report = qu
     return Outcome(intake.id if intake.has_news else None, intake.added, remarks, script)
 
 
+def pasted(project: Project, text: str) -> str:
+    """Pasted text as a file to import. Pasting the same again gives the same file."""
+    data = text.encode("utf-8-sig", "replace")
+    path = project.cache / f"Pasted text {hashlib.blake2b(data, digest_size=2).hexdigest()}.txt"
+    project.cache.mkdir(exist_ok=True)
+    path.write_bytes(data)
+    return str(path)
+
+
 def undo_import(project: Project, number: int, report: Report = quietly) -> None:
     report(Progress("Undoing the import"))
+    safekeeping.back_up(project)
     imports.undo(project.database, number, continuous=project.scheme.continuous)
     ranking.invalidate(project)
 

@@ -53,15 +53,15 @@ def retry_default(project: Project, fetch: Callable[[str], Path] = hub.fetch) ->
     project.configure(model=None, stand_in=False)
 
 
-def choose_base(project: Project, name: str) -> None:
+def choose_base(project: Project, name: str | None) -> None:
     """For the rounds to come. Earlier rounds keep the base that they were trained from."""
-    project.configure(model=model_name(name), stand_in=False)
+    project.configure(model=name and model_name(name), stand_in=False)
 
 
 def base(project: Project) -> ModelSpec | None:
     folder = hub.on_disk(project.desk.base)
     length = project.desk.recipe.max_length
-    return folder and ModelSpec(project.scheme, folder, project.cache, max_length=length)
+    return ModelSpec(project.scheme, folder, project.cache, max_length=length) if folder else None
 
 
 def required_base(project: Project) -> ModelSpec:

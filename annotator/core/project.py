@@ -76,6 +76,7 @@ class Project:
         shared = settings.read(self.database)
         self.id: str = shared["id"]
         self.name: str = shared["name"]
+        self.notice: str = shared.get("notice", "")  # about the data, for its cards too
         self.scheme = _scheme(shared)
         self.overlap = Overlap(**shared.get("overlap", {}))
         self.requires_agreement: bool = shared.get("requires_agreement", False)

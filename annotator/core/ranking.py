@@ -31,6 +31,7 @@ class Ranking:
     shortlist: list[int] = field(default_factory=list)
     cursor: int = -1  # the id that fresh sentences are taken after
     swept: bool = False  # the cursor has been through the whole pool
+    is_neural: bool = False
 
     def is_by(self, speaker: Speaker, project: Project) -> bool:
         return (self.model_key, self.strategy) == (speaker.key, project.desk.strategy)
@@ -76,7 +77,12 @@ def adopt(
     named = Ranking(
         speaker.title(ranked.by), speaker.key, round_id, strategy, ranked.picks, ranked.by_doubt
     )
-    return _save(project, replace(named, cursor=previous.cursor, swept=previous.swept))
+    return _save(
+        project,
+        replace(
+            named, cursor=previous.cursor, swept=previous.swept, is_neural=ranked.by == "model"
+        ),
+    )
 
 
 def sweep(project: Project, run: Runner) -> Ranking:

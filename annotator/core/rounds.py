@@ -126,7 +126,7 @@ def _prune(project: Project) -> None:
 
 def _parse(values: dict[str, Any], number: int) -> Round:
     scores = {name: Estimate(**score) for name, score in values["scores"].items()}
-    nested = {
+    nested: dict[str, Any] = {
         "base": BaseModel(**values["base"]),
         "recipe": Recipe(**values["recipe"]),
         "scores": scores,

@@ -1,27 +1,29 @@
 """Scoring files that need not be in the project: every row, in order, in bounded memory."""
 
-from collections import Counter
+import pickle
+import tempfile
+import threading
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 from pathlib import Path
 
 from annotator.core.importing import Source
-from annotator.files import published
 from annotator.formats import sources
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
 from annotator.formats.table import Cells, Fault, Table, as_text
-from annotator.formats.writers import format_for
+from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
-from annotator.worker.orders import ModelSpec, Predict, Runner
+from annotator.worker.orders import ModelSpec, Predict, Predicted, Runner
 from model_core.errors import UserError
-from model_core.progress import Progress, Report, quietly
+from model_core.progress import Report, part_of, quietly
 from model_core.schemes import SENTIMENT, Scheme
 from model_core.texts import Text
 
-_CHUNK = 4096  # rows sorted by length together
+_CHUNK = 16_384  # rows sorted by length together
 _READ = 20_000  # characters; far past any model's last token
 _ADDED = ("label", "probabilities", "score", "cut_short")
 
@@ -43,7 +45,7 @@ class Scoring:
     def __init__(
         self,
         model: ModelSpec,
-        run: Runner,
+        runner: Callable[[Report], Runner],
         chosen: Sequence[Source],
         *,
         fast: bool = False,
@@ -51,10 +53,10 @@ class Scoring:
     ) -> None:
         self.remarks = Remarks()
         self.documents: dict[str, Document] = {}
-        self._predict = lambda texts: run(Predict(model, texts, fast))
+        self._model, self._runner, self._fast = model, runner, fast
         self._report = report
         self._tables = [found for source in chosen for found in self._read(source)]
-        self.scheme: Scheme = self._predict([]).scheme
+        self.scheme: Scheme = self._predict([], report).scheme
         named = any(table.running_text for table, _ in self._tables) or len(self._tables) > 1
         given = [_renamed(name, layout) for table, layout in self._tables for name in table.columns]
         self.columns: dict[str, type] = dict.fromkeys(["document"] * named + given + ["text"], str)
@@ -63,13 +65,17 @@ class Scoring:
         self.columns |= {"score": float, "cut_short": bool}
 
     def rows(self) -> Iterator[Cells]:
+        return (row for _, row in self.by_document())
+
+    def by_document(self) -> Iterator[tuple[str, Cells]]:
         scheme, done = self.scheme, 0
         total = sum(1 for table, _ in self._tables for _ in table.lines())
         given = chain.from_iterable(self._given(*found) for found in self._tables)
         while chunk := list(islice(given, _CHUNK)):
-            self._report(Progress("Scoring", done, total))
             texts = list(dict.fromkeys(text for _, text, _ in chunk if text.text))
-            _, outputs, cut_short = self._predict(texts)
+            _, outputs, cut_short = self._predict(
+                texts, part_of(self._report, "Scoring", done, len(chunk), total)
+            )
             places = {text: place for place, text in enumerate(texts)}
             labels, scores = scheme.values(outputs).tolist(), scheme.scores(outputs).tolist()
             for row, text, document in chunk:
@@ -82,33 +88,21 @@ class Scoring:
                     totals = self.documents.setdefault(document, Document(document))
                     totals.total += scores[place]
                     totals.classes[scheme.classes[scheme.band(labels[place])]] += 1
-                yield row
+                yield document, row
             done += len(chunk)
 
-    def write(
-        self,
-        path: Path,
-        documents: Path | None = None,
-        *,
-        overwrite: bool = False,
-        watch: Callable[[Cells], object] = lambda row: None,
-    ) -> None:
-        def watched() -> Iterator[Cells]:
-            for row in self.rows():
-                watch(row)
-                yield row
+    def write(self, path: Path, documents: Path | None = None, *, overwrite: bool = False) -> None:
+        outputs = {path: Sheet(self.columns, self.rows(), self.scheme)}
+        write_tables(
+            outputs | ({documents: self.totals()} if documents else {}), overwrite=overwrite
+        )
 
-        outputs = {path: Sheet(self.columns, watched(), self.scheme)}
-        if documents:
-            columns = {"document": str, "sentences": int, "score": float}
-            outputs[documents] = Sheet(
-                columns | dict.fromkeys(self.scheme.classes, int), self._totals(), self.scheme
-            )
-        with ExitStack() as stack:
-            writers = [format_for(each, general=True).write for each in outputs]
-            drafts = [stack.enter_context(published(each, replace=overwrite)) for each in outputs]
-            for write, draft, sheet in zip(writers, drafts, outputs.values(), strict=True):
-                write(draft, sheet)
+    def totals(self) -> Sheet:
+        columns = {"document": str, "sentences": int, "score": float}
+        return Sheet(columns | dict.fromkeys(self.scheme.classes, int), self._totals(), self.scheme)
+
+    def _predict(self, texts: Sequence[Text], report: Report) -> Predicted:
+        return self._runner(report)(Predict(self._model, texts, self._fast))
 
     def _totals(self) -> Iterator[Cells]:
         for each in self.documents.values():
@@ -149,6 +143,36 @@ class Scoring:
             )
             readable = Text(text[:_READ].encode(errors="replace").decode(), target[:200])
             yield row, readable, document
+
+
+class Scores:
+    """A finished scoring, held in a temporary file so that it can be read and saved at leisure."""
+
+    def __init__(self, scoring: Scoring, folder: Path) -> None:
+        self.scoring = scoring
+        folder.mkdir(exist_ok=True)
+        self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 (it lives as long as this does)
+        self._lock = threading.Lock()
+        self._offsets: dict[str, array[int]] = defaultdict(lambda: array("q"))
+        self._all = array("q")
+        for document, row in scoring.by_document():
+            self._all.append(self._file.tell())
+            if "score" in row:
+                self._offsets[document].append(self._all[-1])
+            pickle.dump(row, self._file)
+
+    def sentences(self, document: str, first: int, count: int) -> list[tuple[str, float]]:
+        rows = map(self._read, self._offsets[document][first : first + count])
+        return [(row["text"], row["score"]) for row in rows]
+
+    def sheet(self) -> Sheet:
+        return Sheet(self.scoring.columns, map(self._read, self._all), self.scoring.scheme)
+
+    def _read(self, offset: int) -> Cells:
+        with self._lock:
+            self._file.seek(offset)
+            row: Cells = pickle.load(self._file)
+        return row
 
 
 def _renamed(name: str, layout: Layout) -> str:

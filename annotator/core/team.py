@@ -10,6 +10,7 @@ from annotator.store import annotations
 from annotator.store.status import standing
 from model_core import agreement
 from model_core.arrays import Floats
+from model_core.progress import Progress, Report, quietly
 
 
 @dataclass
@@ -43,12 +44,13 @@ class Agreement:
     people: dict[str, Person]
 
 
-def measure(project: Project) -> Agreement:
+def measure(project: Project, report: Report = quietly) -> Agreement:
     """From each annotator's last vote on each sentence. Decisions are not votes."""
     scheme, size = project.scheme, len(project.scheme.classes)
     people: dict[str, Person] = defaultdict(Person)
     items: list[dict[str, int]] = []
     for page in annotations.every_history(project.database):
+        report(Progress("Measuring agreement"))
         for history in page.values():
             current = standing(history).values()
             votes = {e.annotator: scheme.band(e.value or 0) for e in current if e.kind == "label"}

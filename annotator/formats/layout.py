@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
 from statistics import fmean
+from typing import NamedTuple
 
 from annotator.formats import roles, values
 from annotator.formats.roles import Role
@@ -35,12 +36,20 @@ class Choices:
             raise UserError(f"“{min(unknown)}” is not one of {', '.join(roles.NAMES)}.")
 
 
+class Question(NamedTuple):
+    ask: str
+    flags: str  # how to answer on the command line
+
+    def __str__(self) -> str:
+        return f"{self.ask} {self.flags}"
+
+
 @dataclass(frozen=True)
 class Layout:
     columns: dict[Role, str]
     labels: dict[str, float | None]  # the label column's usual entries, and what each stands for
     date_order: values.DateOrder | None
-    question: str | None  # what must be answered before the table can be read
+    question: Question | None  # what must be answered before the table can be read
 
 
 def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
@@ -66,27 +75,26 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
         if len(candidates) == 1:
             columns["text"] = candidates[0]
         else:
+            names = ", ".join(candidates or table.columns)
             questions.append(
-                f"Which column holds the sentences: {', '.join(candidates or table.columns)}? "
-                "Name it (--text-column)."
+                Question(
+                    f"Which column holds the sentences: {names}?", "Name it with --text-column."
+                )
             )
     labels = _label_meanings(table, columns.get("label"), scheme, choices)
     unknown = [
         name for name, value in labels.items() if value is None and not _mapped(name, choices)
     ]
     if unknown and (len(unknown) == len(labels) or all(map(values.is_number, unknown))):
-        questions.append(
-            f"What do the labels {', '.join(sorted(unknown))} mean? This project has "
-            f"{scheme.describe()}. Map them (--label-map {min(unknown)}={scheme.classes[0]},…) or "
-            "leave them out (--no-labels)."
-        )
+        ask = f"What do the labels {', '.join(sorted(unknown))} mean?"
+        flags = f"Use --label-map {min(unknown)}={scheme.classes[0]},… or --no-labels."
+        questions.append(Question(f"{ask} This project has {scheme.describe()}.", flags))
     order, example = (choices.date_order, None)
     if "date" in columns and not order:
         order, example = _date_order(table, columns["date"])
     if example:
-        questions.append(
-            f"Is the date {example} day-first or month-first (--date-order dmy or mdy)?"
-        )
+        ask = f"Is the date {example} day-first or month-first?"
+        questions.append(Question(ask, "Use --date-order dmy or --date-order mdy."))
     return Layout(columns, labels, order, questions[0] if questions else None)
 
 
@@ -145,7 +153,7 @@ def _label_column(
             return name
     for name, cells in unnamed.items():
         if not table.named or name == found.get("target"):
-            codes = set(cells) <= set(["-2", "-1", "0", "1", "2", "3", "4", "5"])
+            codes = set(cells) <= {"-2", "-1", "0", "1", "2", "3", "4", "5"}
             if codes or (scheme.continuous and all(scheme.find(c) is not None for c in cells)):
                 return name
     return None

@@ -25,7 +25,7 @@ def laid_out(table: Table, scheme: Scheme, choices: Choices) -> tuple[Table, Lay
     found = layout.guess(table, scheme, choices)
     if choices.split_sentences and "text" in found.columns and not table.running_text:
         table = _in_sentences(table, found.columns["text"], found.columns.get("document"))
-        found = replace(found, columns={"document": "document"} | found.columns)
+        found = replace(found, columns={"document": "document", **found.columns})
     return table, found
 
 
@@ -46,7 +46,9 @@ def _in_sentences(table: Table, column: str, named_by: str | None) -> Table:
                 if p
             )
             found = [piece.text for piece in prose.sentences(paragraphs) if piece]
-            yield from ((number, cells | {column: text}) for text in found or [cells.get(column)])
+            yield from (
+                (number, cells | {column: text}) for text in found or [as_text(cells.get(column))]
+            )
 
     columns = table.columns if named_by else [*dict.fromkeys([*table.columns, "document"])]
     return replace(table, columns=columns, lines=lines, running_text=True)

@@ -1,0 +1,1 @@
+"""The window. It draws and listens; `annotator.core` does the work."""

@@ -45,10 +45,11 @@ class Added:
     known_labels: int = 0
 
     def __str__(self) -> str:
-        return (
-            f"Added {self.sentences:,} sentences and {self.labels:,} labels. Already present: "
-            f"{self.known_sentences:,} sentences and {self.known_labels:,} labels."
-        )
+        def both(sentences: int, labels: int) -> str:
+            return f"{sentences:,} sentence{'s' * (sentences != 1)} and {labels:,} label{'s' * (labels != 1)}"
+
+        known = f" Already present: {both(self.known_sentences, self.known_labels)}."
+        return f"Added {both(self.sentences, self.labels)}.{known * bool(self.known_sentences)}"
 
 
 @dataclass

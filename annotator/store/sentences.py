@@ -84,7 +84,7 @@ def labeled(database: Database, split: Split, limit: int) -> list[Sentence]:
     query = _matching(database, Filter(state="labeled", split=split), select(sentences))
     query = query.order_by(sentences.c.people == 0, sentences.c.id).limit(limit)
     with database.reading() as connection:
-        return sorted(Sentence(*row) for row in connection.execute(query))
+        return sorted(Sentence._make(row) for row in connection.execute(query))
 
 
 def count_changed(database: Database, split: Split, since: float) -> int:

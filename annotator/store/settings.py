@@ -14,7 +14,7 @@ from annotator.store.records import Guideline
 
 def read(database: Database) -> dict[str, Any]:
     with database.reading() as connection:
-        return {key: value for key, value in connection.execute(select(tables.settings))}
+        return {row.key: row.value for row in connection.execute(select(tables.settings))}
 
 
 def write(database: Database, **values: Any) -> None:
@@ -37,7 +37,9 @@ def guidelines(database: Database) -> list[Guideline]:
     """Every version, oldest first."""
     columns = tables.guidelines.c
     with database.reading() as connection:
-        found = connection.execute(select(columns).order_by(columns.created_at, columns.id))
+        found = connection.execute(
+            select(tables.guidelines).order_by(columns.created_at, columns.id)
+        )
         return [Guideline(*row) for row in found]
 
 

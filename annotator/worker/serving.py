@@ -137,4 +137,4 @@ def _lower_priority() -> None:
         if sys.platform == "win32":
             psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)
         else:
-            psutil.Process().nice(19)
+            psutil.Process().nice(10)

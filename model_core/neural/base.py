@@ -30,8 +30,8 @@ class Base:
     """The model that every round starts from. Its weights are never changed."""
 
     def __init__(self, folder: Path) -> None:
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.folder = folder
         try:
             self.config = _read_config(folder)

@@ -26,7 +26,7 @@ def export(model: Model, folder: Path) -> None:
     config.problem_type = "regression" if scheme.continuous else "single_label_classification"
     config.name_or_path = ""
     with torch.device("meta"):
-        plain = transformers.AutoModelForSequenceClassification.from_config(config)  # type: ignore[no-untyped-call]
+        plain = transformers.AutoModelForSequenceClassification.from_config(config)
     weights = {name: tensor.cpu().clone() for name, tensor in base.weights_with(model.top).items()}
     plain.load_state_dict(weights, assign=True)
     plain.save_pretrained(folder)

@@ -96,6 +96,9 @@ class Encoder:
                     self.store[key] = value.view(torch.uint8).numpy().tobytes()
         return [Features(rows[key][:cut], rows[key][cut:]) for key in keys]
 
+    def fresh_features(self, batch: Sequence[Tokens], cut: int) -> list[Features]:
+        return [Features(rows[:cut], rows[cut:]) for rows in self._compute(batch, cut)]
+
     def embed(self, batch: Sequence[Tokens]) -> tuple[Tensor, Packing]:
         packing = Packing([len(each.ids) for each in batch], self.hardware.device)
         return self.base.embed(batch, packing).to(self.hardware.dtype), packing

@@ -27,7 +27,7 @@ class PrepackedLinear(nn.Module):
 
 def frozen_layer(layer: Layer, hardware: Hardware, *, last: bool = False) -> Layer:
     layer = copy.deepcopy(layer).requires_grad_(False).to(hardware.device, hardware.dtype)
-    has_onednn = torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    has_onednn = torch.backends.mkldnn.is_available()
     if has_onednn and not hardware.is_gpu and not last:  # the last layer reads its raw weights
         for name, child in layer.named_children():
             if isinstance(child, nn.Linear):

@@ -54,8 +54,7 @@ class Layer(nn.Module):
 
     def _finish(self, states: Tensor, context: Tensor) -> Tensor:
         states = self.mix_norm(self.dropout(self.mix(context)) + states)
-        states = self.down_norm(self.dropout(self.down(self.activation(self.up(states)))) + states)
-        return states
+        return self.down_norm(self.dropout(self.down(self.activation(self.up(states)))) + states)
 
 
 class Head(nn.Module):

@@ -1,6 +1,7 @@
 """A base with a trained top: the thing that scores, is saved as a round, and is exported."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -11,7 +12,7 @@ from torch import Tensor
 from model_core.arrays import Floats
 from model_core.errors import UserError
 from model_core.neural.base import Tokens
-from model_core.neural.encoder import Encoder
+from model_core.neural.encoder import Encoder, Features
 from model_core.neural.kernels import frozen_top
 from model_core.neural.layers import Top, outputs_of
 from model_core.neural.packing import Packing
@@ -96,19 +97,28 @@ class Model:
 
     def trace(self, texts: Sequence[Text], report: Report = quietly, *, keep: bool = True) -> Trace:
         """From the cached lower layers. `keep` adds new sentences to the cache."""
+        return self.trace_tokens(
+            self.tokenize(texts), partial(self.encoder.features, keep=keep), report
+        )
+
+    def trace_tokens(
+        self,
+        tokens: Sequence[Tokens],
+        below: Callable[[list[Tokens], int], list[Features]],
+        report: Report = quietly,
+    ) -> Trace:
         encoder = self.encoder
 
         def through(batch: list[Tokens]) -> tuple[Tensor, Tensor]:
-            features = encoder.features(batch, self.top.cut, keep=keep)
+            features = below(batch, self.top.cut)
             packing = Packing([len(each.ids) for each in batch], encoder.hardware.device)
             upper: list[Tensor] = []
             logits = self.scoring(packing.join([each.states for each in features]), packing, upper)
             lower = torch.stack([each.pooled for each in features])
             return logits.cpu(), torch.cat([lower, torch.stack(upper, 1).cpu()], 1)
 
-        tokens = self.tokenize(texts)
-        logits = torch.empty(len(texts), self.scheme.width)
-        shape = len(texts), encoder.base.depth, encoder.base.config.hidden_size
+        logits = torch.empty(len(tokens), self.scheme.width)
+        shape = len(tokens), encoder.base.depth, encoder.base.config.hidden_size
         pooled = torch.empty(shape, dtype=encoder.hardware.dtype)
         for indices, found in encoder.in_batches(tokens, through, "Scoring", report):
             logits[indices], pooled[indices] = found

@@ -47,7 +47,7 @@ class Optimizer:
         self.working.zero_grad()
 
     def backward(self, loss: Tensor) -> None:
-        self._scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
+        self._scaler.scale(loss).backward()
 
     @torch.no_grad()
     def step(self) -> None:

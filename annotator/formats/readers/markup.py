@@ -9,12 +9,46 @@ from annotator.formats.readers import prose, transcripts
 from annotator.formats.table import Table, text_lines
 from model_core.errors import UserError
 
-_BLOCKS = set(
-    ["p", "div", "li", "td", "th", "tr", "dd", "dt", "br", "hr", "blockquote", "section", "article", "pre", "caption", "figcaption"]
-)
-_NOT_PROSE = set(
-    ["head", "script", "style", "noscript", "template", "nav", "header", "footer", "aside", "menu", "select", "button", "svg", "h1", "h2", "h3", "h4", "h5", "h6", "ix:header"]
-)
+_BLOCKS = {
+    "p",
+    "div",
+    "li",
+    "td",
+    "th",
+    "tr",
+    "dd",
+    "dt",
+    "br",
+    "hr",
+    "blockquote",
+    "section",
+    "article",
+    "pre",
+    "caption",
+    "figcaption",
+}
+_NOT_PROSE = {
+    "head",
+    "script",
+    "style",
+    "noscript",
+    "template",
+    "nav",
+    "header",
+    "footer",
+    "aside",
+    "menu",
+    "select",
+    "button",
+    "svg",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "ix:header",
+}
 _CHROME = {"navigation", "banner", "contentinfo", "menu", "search", "dialog"}  # ARIA roles
 _HIDDEN = re.compile(r"display\s*:\s*none")
 _PAGE_BREAK = re.compile(r"break-(before|after)\s*:\s*(always|page)")
@@ -56,10 +90,10 @@ def _blocks(root: Any) -> Iterator[prose.Piece]:
     walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
     for event, node in walk:
         is_element = event in ("start", "end")
-        if is_element and (node.tag in _BLOCKS or node.tag in _NOT_PROSE or node is root):
-            if (text := " ".join("".join(parts).split())) and text != "•":
-                yield prose.Piece(text, page)
-                parts = []
+        is_edge = is_element and (node.tag in _BLOCKS or node.tag in _NOT_PROSE or node is root)
+        if is_edge and (text := " ".join("".join(parts).split())) and text != "•":
+            yield prose.Piece(text, page)
+            parts = []
         if event != "start":
             parts.append(node.tail or "")
         elif _is_clutter(node):

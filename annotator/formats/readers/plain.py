@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 from annotator.formats.readers import delimited, grid, prose, transcripts
@@ -122,7 +122,7 @@ def _is_list(lines: list[str]) -> bool:
     """One sentence or headline to a line, rather than paragraphs, wrapped or not."""
     continued = sum(
         line.split()[0].islower() and not prose.is_finished(previous) and not previous[0].islower()
-        for previous, line in zip(lines, lines[1:], strict=False)
+        for previous, line in pairwise(lines)
     )
     pieces = [prose.Piece(line) for line in lines]
     spoken = any(piece.speaker for piece in transcripts.attributed(pieces))

@@ -1,9 +1,11 @@
 """One writer for each format, chosen by name or by suffix."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from annotator.files import published
 from annotator.formats.writers import arrow, corpora, flat, tools
 from annotator.formats.writers.sheet import Sheet
 from model_core.errors import UserError
@@ -28,6 +30,15 @@ FORMATS = {
     "label-studio": Format("Label Studio JSON", ".json", tools.write_label_studio),
     "doccano": Format("doccano JSONL", ".jsonl", tools.write_doccano),
 }
+
+
+def write_tables(sheets: Mapping[Path, Sheet], *, overwrite: bool = False) -> None:
+    """Each in the format of its suffix. Every name is checked before the first row is asked for."""
+    writers = [format_for(path, general=True).write for path in sheets]
+    with ExitStack() as stack:
+        drafts = [stack.enter_context(published(path, replace=overwrite)) for path in sheets]
+        for write, draft, sheet in zip(writers, drafts, sheets.values(), strict=True):
+            write(draft, sheet)
 
 
 def format_for(path: Path, name: str | None = None, *, general: bool = False) -> Format:

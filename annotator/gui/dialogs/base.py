@@ -1,0 +1,54 @@
+"""The shape that every dialog has: its content, a line for what is wrong, and two buttons."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
+
+from annotator.gui.qt import having
+from annotator.gui.widgets.basics import Item, column, label, styled
+from annotator.worker.serving import explained
+from model_core.errors import UserError
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, action: str | None, width: int = 520) -> None:
+        """`action` names the button that does it; with None there is only Close."""
+        super().__init__(parent)
+        having(self, windowTitle=title, minimumWidth=width)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.problem = label(role="problem", wrap=True)
+        self.buttons = QDialogButtonBox()
+        self.buttons.accepted.connect(self._try)
+        self.buttons.rejected.connect(self.reject)
+        roles = QDialogButtonBox.ButtonRole
+        self.go = styled(self.buttons.addButton(action or "Close", roles.AcceptRole), "primary")
+        self.go.setDefault(True)
+        if action:
+            self.buttons.addButton("Cancel", roles.RejectRole)
+
+    def lay_out(self, *items: Item) -> None:
+        self.setLayout(column(*items, self.problem, self.buttons, spacing=12, margin=18))
+        self.complain("")
+
+    def complain(self, text: str) -> None:
+        self.problem.setText(text)
+        self.problem.setVisible(bool(text))
+
+    def perform(self) -> None:
+        """Raise a `UserError` to keep the dialog open with its message."""
+
+    def _try(self) -> None:
+        try:
+            self.perform()
+        except (UserError, OSError) as error:
+            self.complain(str(explained(error)))
+        else:
+            self.accept()
+
+
+def message(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(
+        QMessageBox.Icon.NoIcon, title, text, QMessageBox.StandardButton.Close, parent
+    )
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box

@@ -1,0 +1,39 @@
+"""Editing the guidelines. Earlier versions are kept, since labels refer to them."""
+
+from datetime import datetime
+
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
+
+from annotator.gui.dialogs.base import Dialog
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.widgets.basics import Choice, label
+from annotator.store import settings
+
+
+class GuidelinesDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Guidelines", "Save", 620)
+        self.session = session
+        self.editor = having(
+            QPlainTextEdit(session.project.guideline.text),
+            tabChangesFocus=True,
+            accessibleName="Guidelines",
+            minimumHeight=300,
+        )
+        titles = {
+            each: f"{each.id}, by {each.author} on {datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}"
+            for each in settings.guidelines(session.project.database)[::-1]
+        }
+        self.versions = Choice(
+            "Version", titles, lambda: self.editor.setPlainText(self.versions.value.text)
+        )
+        self.lay_out(
+            (self.editor, 1),
+            self.versions,
+            label("Each label records the version that it was given under.", "muted"),
+        )
+
+    def perform(self) -> None:
+        self.session.project.revise_guidelines(self.editor.toPlainText().replace("\0", ""))
+        self.session.reloaded.emit()

@@ -1,0 +1,143 @@
+"""Starting an import, its report, and undoing one."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+
+from annotator.core import importing, models
+from annotator.core.importing import Outcome, Source
+from annotator.formats.readers import HUB_PREFIX
+from annotator.gui.dialogs.base import Dialog
+from annotator.gui.dialogs.sources import SourcesDialog
+from annotator.gui.loop import Loop
+from annotator.gui.qt import having
+from annotator.gui.session import Notice, Session
+from annotator.gui.widgets.basics import label
+from annotator.gui.widgets.table import Column, Table
+from annotator.store import imports
+from annotator.store.records import Import
+from model_core import hub
+from model_core.errors import UserError
+
+
+def ask(parent: QWidget, loop: Loop, locations: Sequence[str]) -> None:
+    if locations:
+        SourcesDialog(parent, loop.session, locations, partial(start, parent, loop)).open()
+
+
+def start(parent: QWidget, loop: Loop, chosen: list[Source]) -> None:
+    job = partial(importing.import_files, loop.project, chosen)
+    loop.session.begin_on_files("Importing", job, partial(_report, parent, loop))
+
+
+def undo(session: Session, number: int) -> None:
+    def done(_: None) -> None:
+        session.reload()
+        session.tell("The import was undone. Sentences that were labelled since have been kept.")
+
+    session.tell("")
+    session.begin_on_files(
+        "Undoing the import", partial(importing.undo_import, session.project, number), done
+    )
+
+
+def _report(parent: QWidget, loop: Loop, outcome: Outcome) -> None:
+    session, remarks = loop.session, outcome.remarks
+    session.reload()
+    actions: dict[str, Callable[[], object]] = {}
+    if remarks.counts:
+        actions["Details…"] = lambda: ReportDialog(parent, outcome).open()
+    if outcome.number is not None:
+        actions["Undo import"] = partial(undo, session, outcome.number)
+    session.noticed.emit(Notice(str(outcome), actions, is_problem=bool(remarks.set_aside)))
+    if outcome.unreadable_script:
+
+        def switch() -> None:
+            models.choose_base(session.project, hub.MULTILINGUAL_MODEL)
+            loop.fetch()
+
+        text = f"This text is mostly {outcome.unreadable_script}, which {session.project.desk.base} cannot read."
+        session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "base"))
+
+
+class ReportDialog(Dialog):
+    def __init__(self, parent: QWidget, outcome: Outcome) -> None:
+        super().__init__(parent, "Import report", None, 760)
+        remarks = outcome.remarks
+        sections = {"Set aside": remarks.set_aside, "Notes": remarks.notices}
+        text = "\n\n".join(
+            "\n".join([f"{title}:", *lines]) for title, lines in sections.items() if lines
+        )
+        if (unlisted := remarks.counts.total() - len(remarks.set_aside) - len(remarks.notices)) > 0:
+            text += f"\n\n…and {unlisted:,} more."
+        self.lay_out(
+            label(str(outcome), wrap=True),
+            (having(QPlainTextEdit(text), readOnly=True, accessibleName="Details"), 1),
+        )
+
+
+class ImportsDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Imports", "Undo this import", 640)
+        self.session = session
+        self.table = Table[Import](
+            "Imports",
+            [
+                Column("Files", lambda each: each.name),
+                Column("Rows", lambda each: f"{each.rows:,}", 9, is_number=True),
+                Column(
+                    "When",
+                    lambda each: f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}",
+                    15,
+                ),
+            ],
+        )
+        self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
+        self.table.show_items(imports.finished(session.project.database)[::-1])
+        advice = "Undoing an import removes its sentences and its labels, after a backup. Sentences labelled since are kept."
+        self.lay_out((self.table, 1), label(advice, "muted", wrap=True))
+
+    def perform(self) -> None:
+        if chosen := self.table.current:
+            undo(self.session, chosen.id)
+
+
+class PasteDialog(Dialog):
+    def __init__(self, parent: QWidget, loop: Loop) -> None:
+        super().__init__(parent, "Import pasted text", "Preview…", 640)
+        self._parent, self.loop = parent, loop
+        self.editor = having(
+            QPlainTextEdit(),
+            placeholderText="Paste an article, a list of sentences, or cells from a spreadsheet",
+            minimumHeight=260,
+            accessibleName="Text",
+        )
+        self.lay_out((self.editor, 1))
+
+    def perform(self) -> None:
+        if not self.editor.toPlainText().strip():
+            raise UserError("Paste some text first.")
+        ask(
+            self._parent,
+            self.loop,
+            [importing.pasted(self.loop.project, self.editor.toPlainText())],
+        )
+
+
+class HubDialog(Dialog):
+    def __init__(self, parent: QWidget, loop: Loop) -> None:
+        super().__init__(parent, "Import from Hugging Face", "Download")
+        self._parent, self.loop = parent, loop
+        self.name = having(
+            QLineEdit(),
+            placeholderText="owner/name, or owner/name:configuration",
+            accessibleName="Data set",
+        )
+        self.lay_out(label("The name of a data set on the Hugging Face Hub:"), self.name)
+
+    def perform(self) -> None:
+        if not self.name.text().strip():
+            raise UserError("Type a name first.")
+        ask(self._parent, self.loop, [HUB_PREFIX + self.name.text().strip()])

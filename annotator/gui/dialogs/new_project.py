@@ -1,0 +1,85 @@
+"""Creating a project: from nothing, on a team's server, or from a colleague's bundle."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from annotator.core import bundles
+from annotator.core.project import Project
+from annotator.gui import preferences
+from annotator.gui.dialogs.base import Dialog
+from annotator.gui.dialogs.base_model import ModelBox
+from annotator.gui.dialogs.place import FolderBox
+from annotator.gui.widgets.basics import Choice, form, label
+from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
+
+_SCHEMES = {
+    SENTIMENT: "Negative, neutral, positive",
+    FIVE_CLASS: "Five classes, very negative to very positive",
+    SCORE: "A score from -1 to 1",
+    None: "My own classes",
+}
+
+
+class NewProjectDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, created: Callable[[Project], object], bundle: Path | None = None
+    ) -> None:
+        super().__init__(parent, "New project", "Create", 600)
+        self._created, self._bundle = created, bundle
+        self.name = QLineEdit(bundle.stem if bundle else "", placeholderText="Q3 earnings calls")
+        self.folder = FolderBox(preferences.documents_folder())
+        self.scheme = Choice("Labels", _SCHEMES, self._show_classes)
+        self.classes = QLineEdit(
+            placeholderText="hawkish, neutral, dovish (in order, the most negative first)"
+        )
+        self.model = ModelBox(None)
+        self.server = QLineEdit(
+            placeholderText="Optional: postgresql://name:password@host/database"
+        )
+        self.server.setEchoMode(QLineEdit.EchoMode.PasswordEchoOnEdit)
+        fields: dict[str, QWidget] = {"Name": self.name, "Save in": self.folder}
+        if bundle:
+            self.lay_out(
+                label(f"{bundle.name} will become a project of your own.", wrap=True), form(fields)
+            )
+            return
+        self._form = form(
+            fields
+            | {
+                "Labels": self.scheme,
+                "Classes": self.classes,
+                "Base model": self.model,
+                "Team server": self.server,
+            }
+        )
+        note = label(
+            "The base model is downloaded once, about 440 MB. Your sentences are not uploaded.",
+            "muted",
+            wrap=True,
+        )
+        self.lay_out(self._form, note)
+        self._show_classes()
+
+    def perform(self) -> None:
+        folder = self.folder.path(self.name.text())
+        if self._bundle:
+            self._created(bundles.start_from(self._bundle, folder))
+            return
+        scheme = self.scheme.value or Scheme(
+            tuple(name.strip() for name in self.classes.text().split(","))
+        )
+        server = self.server.text().strip() or None
+        # Left at the default, the labels of a project that is on the server already are accepted.
+        self._created(
+            Project.create(
+                folder,
+                None if scheme == SENTIMENT else scheme,
+                model=self.model.name,
+                server=server,
+            )
+        )
+
+    def _show_classes(self) -> None:
+        self._form.setRowVisible(self.classes, self.scheme.value is None)

@@ -1,0 +1,226 @@
+"""A live preview of the chosen files, with the guesses about them open to correction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from annotator.core import preview
+from annotator.core.importing import Source
+from annotator.core.preview import Preview
+from annotator.formats.layout import Choices
+from annotator.formats.roles import Role
+from annotator.gui.dialogs.base import Dialog
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest
+from annotator.gui.widgets.basics import Choice, Line, capital, column, holding, label, row
+from annotator.gui.widgets.table import Column, Table
+from model_core.errors import UserError
+from model_core.texts import SPLITS
+
+_ROLES: dict[Role, str] = {
+    "text": "Sentence",
+    "label": "Label",
+    "agreement": "Agreement",
+    "annotator": "Annotator",
+    "target": "Target entity",
+    "date": "Date",
+    "ticker": "Ticker",
+    "document": "Document",
+}
+_FOR_SCORING = ("text", "target", "document")
+_MOST_COLUMNS = 30
+
+
+class SourcesDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        session: Session,
+        locations: Sequence[str],
+        then: Callable[[list[Source]], object],
+        *,
+        for_scoring: bool = False,
+    ) -> None:
+        verb = "Score" if for_scoring else "Import"
+        super().__init__(parent, f"{verb} files", verb, 940)
+        self.session, self._then, self._for_scoring = session, then, for_scoring
+        self.choices = dict.fromkeys(locations, Choices())
+        self.preview: Preview | None = None
+        self._answered: set[str] = set()  # previewed, with no question left
+        self._finishing = False
+        self.files = Choice("File", {each: Path(each).name for each in locations}, self._look)
+        self.state = Line(role="muted")
+        self.rows = Table[list[str]]("Preview")
+        self.rows.setMinimumHeight(230)
+        self.roles = {
+            role: Choice(title, {}, partial(self._choose_column, role))
+            for role, title in _ROLES.items()
+            if role in _FOR_SCORING or not for_scoring
+        }
+        self.columns = holding(_grid({_ROLES[role]: box for role, box in self.roles.items()}))
+        self.meanings: dict[str, Choice] = {}
+        self._mapping = column()
+        self.date_order = Choice(
+            "Dates",
+            {None: "Automatic", "dmy": "Day first", "mdy": "Month first"},
+            self._choose_rest,
+        )
+        self.split = Choice(
+            "Split", {None: "Automatic"} | {s: f"All {s}" for s in SPLITS}, self._choose_rest
+        )
+        self.annotator = QLineEdit(placeholderText="The file")
+        self.articles = QCheckBox("Split long texts into sentences")
+        self.phrases = having(QCheckBox("Every phrase of each tree"), visible=False)
+        for signal in (self.annotator.editingFinished, self.articles.clicked, self.phrases.clicked):
+            signal.connect(lambda *_: self._choose_rest())
+        self.rest = holding(
+            _grid({"Dates": self.date_order, "Split": self.split, "Labelled by": self.annotator})
+        )
+        self.lay_out(
+            row(self.files, (self.state, 1), spacing=12),
+            (self.rows, 1),
+            self.columns,
+            self._mapping,
+            self.rest,
+            row(self.articles, self.phrases, None),
+        )
+        self.rest.setVisible(not for_scoring)
+        self._looking = Latest[Preview](session.tasks, self._show, self._refuse)
+        self.finished.connect(self._looking.drop)
+        self._look()
+
+    def perform(self) -> None:
+        """Files that have not been looked at are previewed in turn, stopping at the first question."""
+        self._choose_rest(look=False)
+        if waiting := [each for each in self.choices if each not in self._answered]:
+            self._finishing, self.files.value = True, waiting[0]
+            self._look()
+            raise UserError("")
+        self._then([Source(location, choices) for location, choices in self.choices.items()])
+
+    def _look(self) -> None:
+        location, session = self.files.value, self.session
+        self._answered.discard(location)
+        self.go.setEnabled(False)
+        self.state.setText("Reading…")
+        job = partial(preview.look, Source(location, self.choices[location]), session.scheme)
+        self._looking.ask(lambda report: session.file_worker.run(job, report))
+
+    def _refuse(self, error: BaseException) -> None:
+        self._finishing = False
+        self.state.clear()
+        self.rows.set_columns([])
+        self.complain(str(error).partition("\n")[0])
+
+    def _show(self, found: Preview) -> None:
+        self.preview, layout, choices = found, found.layout, self.choices[self.files.value]
+        text = layout.columns.get("text")
+        self.state.setText(f"The start of {found.name}")
+        names = found.columns[:_MOST_COLUMNS]
+        wide = 0 if len(names) < 6 else 50
+        self.rows.set_columns(
+            [
+                Column(name, itemgetter(place), wide if name == text else 13)
+                for place, name in enumerate(names)
+            ]
+        )
+        self.rows.show_items(found.rows)
+        for role, box in self.roles.items():
+            box.offer({"": "None"} | {name: name[:30] for name in found.columns})
+            box.value = layout.columns.get(role, "")
+        self.columns.setVisible(not found.is_document)
+        self.articles.setVisible(not found.is_document)
+        self.phrases.setVisible(found.has_phrases)
+        self.date_order.setEnabled("date" in layout.columns)
+        self.annotator.setEnabled("label" in layout.columns)
+        self.date_order.value, self.split.value = choices.date_order, choices.split
+        self.annotator.setText(choices.annotator or "")
+        self.articles.setChecked(choices.split_sentences)
+        self.phrases.setChecked(choices.phrases)
+        self._show_meanings(found, choices)
+
+        question = layout.question if not self._for_scoring or text is None else None
+        self.complain(question.ask if question else "")
+        self.go.setEnabled(question is None)
+        if question:
+            self._finishing = False
+        else:
+            self._answered.add(self.files.value)
+            if self._finishing:
+                self.go.click()
+
+    def _show_meanings(self, found: Preview, choices: Choices) -> None:
+        if (item := self._mapping.takeAt(0)) and (old := item.widget()):
+            old.hide()
+            old.deleteLater()
+        scheme, self.meanings = self.session.scheme, {}
+        options = {None: "Choose…", "": "No label"} | {
+            name: capital(name) for name in scheme.classes
+        }
+        for typed, value in found.layout.labels.items():
+            if not self._for_scoring and not (scheme.continuous and value is not None):
+                box = self.meanings[typed] = Choice(
+                    f"What {typed} means", options, partial(self._choose_meaning, typed)
+                )
+                box.value = (
+                    choices.label_map.get(typed)
+                    if value is None
+                    else scheme.classes[scheme.band(value)]
+                )
+        if self.meanings:
+            self._mapping.addWidget(
+                holding(_grid({f"“{typed[:14]}” is": box for typed, box in self.meanings.items()}))
+            )
+
+    def _choose_column(self, role: Role) -> None:
+        self._change(
+            columns={**self.choices[self.files.value].columns, role: self.roles[role].value}
+        )
+
+    def _choose_meaning(self, typed: str) -> None:
+        meanings = {**self.choices[self.files.value].label_map, typed: self.meanings[typed].value}
+        self._change(
+            label_map={name: meaning for name, meaning in meanings.items() if meaning is not None}
+        )
+
+    def _choose_rest(self, *, look: bool = True) -> None:
+        location = self.files.value
+        self.choices[location] = replace(
+            self.choices[location],
+            split=self.split.value,
+            annotator=self.annotator.text().strip() or None,
+        )
+        if look:
+            self._change(
+                date_order=self.date_order.value,
+                split_sentences=self.articles.isChecked(),
+                phrases=self.phrases.isChecked(),
+            )
+
+    def _change(self, **changes: Any) -> None:
+        before = self.choices[self.files.value]
+        if (after := replace(before, **changes)) != before:
+            self.choices[self.files.value] = after
+            self._look()
+
+
+def _grid(fields: dict[str, QWidget]) -> QGridLayout:
+    grid = having(QGridLayout(), horizontalSpacing=10, verticalSpacing=8)
+    grid.setContentsMargins(0, 0, 0, 0)
+    for place, (title, field) in enumerate(fields.items()):
+        line, across = divmod(place, 4)
+        grid.addWidget(label(title), line, 2 * across)
+        grid.addWidget(field, line, 2 * across + 1)
+        field.setAccessibleName(field.accessibleName() or title)
+        field.setFixedWidth(128)
+    for across in range(4):
+        grid.setColumnMinimumWidth(2 * across, 88)
+        grid.setColumnMinimumWidth(2 * across + 1, 128)
+    grid.setColumnStretch(8, 1)
+    return grid

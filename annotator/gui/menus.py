@@ -1,0 +1,165 @@
+"""The menu bar."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from annotator import __version__
+from annotator.gui import preferences, theme
+from annotator.gui.widgets.basics import literal
+from annotator.gui.workspace import PAGES, Workspace, dialogs
+
+if TYPE_CHECKING:
+    from annotator.gui.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+_ABOUT = f"FinLabel {__version__}\n\nLabel financial sentences while FinBERT learns from them.\nFree software under the MIT licence. It uses Qt under the LGPL."
+
+
+class Menus:
+    def __init__(self, window: "MainWindow") -> None:
+        self.window = window
+        self._need_project: list[QAction] = []
+        bar = window.menuBar()
+        self._file(bar.addMenu("&File"))
+        edit = bar.addMenu("&Edit")
+        self._in_project(edit, "Undo", lambda w: w.session.undo(), _Key.Undo)
+        self._in_project(
+            edit,
+            "Guidelines…",
+            lambda w: dialogs("guidelines").GuidelinesDialog(w, w.session).open(),
+        )
+        self._view(bar.addMenu("&View"))
+        model = bar.addMenu("&Model")
+        self._in_project(model, "Retrain", lambda w: w.loop.retrain(), "Ctrl+R")
+        self._in_project(model, "Pause or resume rounds", lambda w: w.loop.toggle_pause(), "Ctrl+P")
+        self._in_project(model, "Cancel this round", lambda w: w.loop.cancel())
+        self._in_project(model, "Choose base model…", lambda w: w.loop.model_wanted.emit())
+        self._in_project(model, "Score files…", lambda w: w.show_page("Score").choose())
+        help_ = bar.addMenu("&Help")
+        self._in_project(
+            help_,
+            "Keyboard shortcuts…",
+            lambda w: dialogs("shortcuts").ShortcutsDialog(w, w.session.scheme).open(),
+            "F1",
+        )
+        self._add(
+            help_,
+            "Show the log file",
+            lambda: dialogs("choosing").reveal(preferences.data_folder()),
+        )
+        self._add(
+            help_,
+            "About FinLabel",
+            lambda: dialogs("base").message(window, "About FinLabel", _ABOUT).open(),
+        )
+        self.update()
+
+    def update(self) -> None:
+        for action in self._need_project:
+            action.setEnabled(self.window.workspace is not None)
+
+    def _file(self, menu: QMenu) -> None:
+        window = self.window
+        self._add(menu, "New project…", window.new_project, _Key.New)
+        self._add(menu, "Open project…", window.browse, _Key.Open)
+        self._recent = menu.addMenu("Open recent")
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._add(
+            menu,
+            "Open a colleague’s bundle…",
+            lambda: window.open_files(dialogs("bundles").choose(window), merge=False),
+        )
+        self._add(menu, "Open the demo", window.open_demo)
+        menu.addSeparator()
+        self._in_project(menu, "Import files…", lambda w: w.import_files(), "Ctrl+I")
+        self._in_project(
+            menu,
+            "Import a folder…",
+            Workspace.import_folder,
+        )
+        self._in_project(
+            menu, "Import pasted text…", lambda w: dialogs("imports").PasteDialog(w, w.loop).open()
+        )
+        self._in_project(
+            menu,
+            "Import from Hugging Face…",
+            lambda w: dialogs("imports").HubDialog(w, w.loop).open(),
+        )
+        self._in_project(
+            menu, "Undo an import…", lambda w: dialogs("imports").ImportsDialog(w, w.session).open()
+        )
+        menu.addSeparator()
+        self._in_project(
+            menu,
+            "Export labels…",
+            lambda w: dialogs("exports").ExportLabelsDialog(w, w.session).open(),
+            "Ctrl+E",
+        )
+        self._in_project(
+            menu,
+            "Export model…",
+            lambda w: dialogs("exports").ExportModelDialog(w, w.session).open(),
+            "Ctrl+Shift+E",
+        )
+        self._in_project(
+            menu, "Export history…", lambda w: dialogs("exports").export_history(w, w.session)
+        )
+        menu.addSeparator()
+        self._in_project(
+            menu, "Restore a backup…", lambda w: window.offer_backups(w.session.project.folder)
+        )
+        self._in_project(menu, "Close project", lambda w: window.close_project(), "Ctrl+W")
+        self._add(menu, "Quit", window.close, "Ctrl+Q")
+
+    def _view(self, menu: QMenu) -> None:
+        for number, name in enumerate(PAGES, 1):
+            self._in_project(menu, name, partial(Workspace.show_page, name=name), f"Ctrl+{number}")
+        menu.addSeparator()
+        themes = QActionGroup(menu)
+        for value, title in {
+            "system": "Follow the system",
+            "light": "Light",
+            "dark": "Dark",
+        }.items():
+            action = themes.addAction(self._add(menu, title, partial(_prefer, "theme", value)))
+            action.setCheckable(True)
+            action.setChecked(preferences.get("theme", "system") == value)
+        menu.addSeparator()
+        self._add(menu, "Larger text", partial(_resize_text, 1), _Key.ZoomIn)
+        self._add(menu, "Smaller text", partial(_resize_text, -1), _Key.ZoomOut)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for folder in preferences.recent_projects():
+            self._add(self._recent, literal(str(folder)), partial(self.window.open_project, folder))
+
+    def _add(
+        self, menu: QMenu, title: str, act: Callable[[], object], key: str | _Key = ""
+    ) -> QAction:
+        action = menu.addAction(title)
+        action.setShortcut(QKeySequence(key))
+        action.setAutoRepeat(False)
+        action.triggered.connect(lambda: act())
+        return action
+
+    def _in_project(
+        self, menu: QMenu, title: str, act: Callable[[Workspace], object], key: str | _Key = ""
+    ) -> None:
+        self._need_project.append(
+            self._add(
+                menu, title, lambda: self.window.workspace and act(self.window.workspace), key
+            )
+        )
+
+
+def _prefer(name: str, value: object) -> None:
+    preferences.put(name, value)
+    theme.apply()
+
+
+def _resize_text(step: int) -> None:
+    _prefer("text_size", min(max(preferences.get("text_size", 0) + step, -1), 4))

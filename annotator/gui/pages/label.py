@@ -1,0 +1,325 @@
+"""The page where the hours are spent: one sentence, and one key to answer it."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShortcut, QShowEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
+
+from annotator.core import labeling
+from annotator.core.labeling import Labeler, Seen
+from annotator.core.offers import Offer
+from annotator.gui import keys
+from annotator.gui.pages.label_side import SidePanel
+from annotator.gui.qt import having, timer
+from annotator.gui.session import Session
+from annotator.gui.widgets.basics import Line, button, card, column, label, literal, row, scrolling
+from annotator.gui.widgets.class_buttons import ClassButtons
+from annotator.gui.widgets.page import MARGIN, Page, Placeholder
+from annotator.gui.widgets.passage import Passage
+from annotator.store import sentences
+from annotator.store.records import Annotation, Change, Row
+from model_core.agreement import LEVELS
+from model_core.errors import UserError
+
+_NEIGHBOUR = 220  # characters
+_LONG = 420  # a sentence past this is set smaller
+_RENEW_MS = 40_000  # well within a claim's life on a server
+
+
+class LabelPage(Page):
+    def __init__(self, session: Session, import_files: Callable[[], object]) -> None:
+        super().__init__()
+        self.session = session
+        self.offer: Offer | None = None
+        self.agreement: int | None = None
+        self._import_files = import_files
+        self._shown_at = 0.0
+        self._answered: dict[int, Offer] = {}  # so that undo shows a sentence as it was
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.side = SidePanel(session)
+        self._keyed: dict[str, tuple[QPushButton, str]] = {}
+        self.placeholder = Placeholder(
+            row((self._build_card(), 1), self.side, spacing=MARGIN, margin=MARGIN)
+        )
+        self.setLayout(self.placeholder)
+        keys.Binding(self, "blind", self.side.blind.click)
+        keys.Binding(self, "guidelines", self.side.edit_guidelines)
+        QShortcut(
+            Qt.Key.Key_Escape,
+            self,
+            self._leave_text_box,
+            context=Qt.ShortcutContext.WidgetWithChildrenShortcut,
+        )
+        keys.events.changed.connect(self._name_keys)
+        session.reloaded.connect(self.invalidate)
+        session.changed.connect(self.invalidate_if_hidden)
+        session.undone.connect(self._return_to)
+        timer(self, _RENEW_MS, self._renew_claim, repeat=True).start()
+        self._name_keys()
+
+    def _build_card(self) -> QFrame:
+        scheme = self.session.scheme
+        self.source, self.reason = Line(role="muted"), label(role="chip")
+        self.before, self.after = (label(role="neighbour", wrap=True) for _ in range(2))
+        self.about = Line(role="heading")
+        self.sentence, self.long_sentence = (
+            Passage("Sentence to label", "sentence"),
+            Passage("Sentence to label"),
+        )
+        reading = column(
+            None,
+            self.before,
+            self.about,
+            self.sentence,
+            self.long_sentence,
+            self.after,
+            None,
+            spacing=16,
+        )
+        reading.setContentsMargins(28, 0, 28, 0)
+
+        self.note = having(
+            QLineEdit(),
+            placeholderText="A note on this sentence. Enter saves it.",
+            accessibleName="Note",
+            maxLength=5000,
+        )
+        self.note.editingFinished.connect(self._save_note)
+        self.note.returnPressed.connect(self.setFocus)
+        self.score = having(
+            QLineEdit(),
+            placeholderText="A score from -1 to 1, then Enter",
+            accessibleName="Exact score",
+            visible=False,
+        )
+        self.score.returnPressed.connect(self._give_typed_score)
+        self.levels = {
+            n: self._key_button(f"agreement{n}", f"{n}%", partial(self._toggle_agreement, n))
+            for n in LEVELS
+        }
+        self.flag = self._key_button("flag", "Flag", self._toggle_flag)
+        for each in (*self.levels.values(), self.flag):
+            each.setCheckable(True)
+        self.classes = ClassButtons(scheme, self.give, self, large=True)
+        self.saved = Line(role="muted")
+        self.saved.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        others = [
+            self._key_button("skip", "Skip", self.skip),
+            self.flag,
+            self._key_button("note", "Note", partial(self._type_in, self.note)),
+        ]
+        if scheme.continuous:
+            others.append(
+                self._key_button("score", "Exact score", partial(self._type_in, self.score))
+            )
+        self.agreement_title = label("Agreement", "muted")
+        return card(
+            "",
+            row((self.source, 1), self.reason),
+            (scrolling(reading), 1),
+            self.note,
+            self.score,
+            row(self.agreement_title, *self.levels.values(), None, spacing=4),
+            self.classes,
+            row(
+                *others,
+                button("Ctrl+Z  Undo", self.session.undo, "quiet"),
+                (self.saved, 1),
+                spacing=2,
+            ),
+        )
+
+    def _key_button(self, action: str, title: str, act: Callable[[], object]) -> QPushButton:
+        made = button(title, act, "quiet")
+        made.setAccessibleName(title)
+        self._keyed[action] = made, title
+        keys.Binding(self, action, made.click)
+        return made
+
+    def _name_keys(self) -> None:
+        for action, (each, title) in self._keyed.items():
+            each.setText(literal(f"{keys.key(action)}  {title}"))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._shown_at = time.monotonic()
+        self.setFocus()
+
+    def refresh(self) -> None:
+        """The sentence on screen is never swapped, unless it has been answered or removed elsewhere."""
+        project = self.session.project
+        self.agreement_title.setText(
+            "Agreement (required)" if project.requires_agreement else "Agreement"
+        )
+        now = self.offer and sentences.get(project.database, self.offer.sentence.id)
+        if self.offer and now and now.votes <= self.offer.sentence.votes:
+            self.side.catch_up()
+        elif now and project.pool().among([now.id]):  # a colleague's vote, on one that wants more
+            return
+        else:
+            self.advance()
+
+    def give(self, value: float) -> None:
+        if self.session.project.requires_agreement and self.agreement is None:
+            self.saved.setText("Choose an agreement level first.")
+        elif offer := self._answer(
+            lambda who, id_, seen: who.label(id_, value, self.agreement, seen)
+        ):
+            self.saved.setText(
+                f"Saved as {self.session.scheme.show(value)}. {self.side.compare(offer, value)}"
+            )
+            self.advance()
+
+    def skip(self) -> None:
+        if self._answer(lambda who, id_, seen: who.skip(id_, seen)):
+            self.saved.setText("Skipped.")
+            self.advance()
+
+    def advance(self) -> None:
+        try:
+            self._show(self.session.offers.next(self.session.tally))
+        except UserError as error:
+            self.offer = None
+            self.placeholder.empty(
+                "The labels are out of reach",
+                f"{error} What you saved is safe.",
+                ("Try again", self.advance),
+            )
+
+    def _answer(self, action: Callable[[Labeler, int, Seen], Change]) -> Offer | None:
+        if self.offer is None:
+            return None
+        self._save_note()
+        offer = self.side.offer or self.offer  # it may since have been given a prediction
+        seen = Seen(offer, round(time.monotonic() - self._shown_at, 2), self.side.was_seen)
+        if self.session.act(lambda who: action(who, offer.sentence.id, seen)) is None:
+            return None
+        self._answered[offer.sentence.id] = offer
+        return offer
+
+    def _show(self, offer: Offer | None) -> None:
+        self.offer = offer
+        self.setFocus()
+        if offer is None:
+            has_any = self.session.tally.sentences
+            self.placeholder.empty(
+                "Everything is labelled" if has_any else "Bring in something to label",
+                "Skipped sentences are on the Data page. Import more, or export your work from the File menu."
+                if has_any
+                else "Drop a spreadsheet, transcript, filing or PDF on this window, or choose one.",
+                ("Import…", self._import_files),
+            )
+            return
+        sentence, context = (
+            offer.sentence,
+            labeling.context(self.session.project, offer.sentence.id),
+        )
+        is_long = len(sentence.text) > _LONG
+        (self.long_sentence if is_long else self.sentence).show_text(sentence.text, sentence.target)
+        self.long_sentence.setVisible(is_long)
+        self.sentence.setVisible(not is_long)
+        self.source.setText(_source(context.row))
+        self.reason.setText(offer.reason)
+        self.before.setText("…" * (len(context.before) > _NEIGHBOUR) + context.before[-_NEIGHBOUR:])
+        self.after.setText(context.after[:_NEIGHBOUR] + "…" * (len(context.after) > _NEIGHBOUR))
+        self.about.setText(sentence.target and f"About {sentence.target}")
+        self.note.setText(sentence.note)
+        for part in (self.before, self.after, self.about, self.note):
+            part.setVisible(bool(part.text()))
+        self.score.hide()
+        self.flag.setChecked(sentence.flagged)
+        self._set_agreement(None)
+        self.side.show_offer(offer)
+        self.placeholder.fill()
+        self._shown_at = time.monotonic()
+
+    def _return_to(self, undone: Annotation, change: Change) -> None:
+        if not self.isVisible():
+            self.session.offers.refresh()
+            return
+        if (
+            self.offer
+            and self.offer.sentence.id != change.after.id
+            and not self.offer.sentence.votes
+        ):
+            self.session.offers.put_back(self.offer)
+        earlier = self._answered.get(change.after.id) or Offer(change.after, "back, after undo")
+        is_current = self.offer and self.offer.sentence.id == change.after.id
+        self._show(
+            replace(self.offer if self.offer and is_current else earlier, sentence=change.after)
+        )
+        self._renew_claim()
+        kept = (
+            ""
+            if change.after.value is None or change.after.people > 1
+            else f" It is {self.session.scheme.show(change.after.value)}."
+        )
+        self.saved.setText(f"Undid the {undone.kind}.{kept}")
+
+    def _toggle_agreement(self, level: int) -> None:
+        self._set_agreement(None if self.agreement == level else level)
+
+    def _set_agreement(self, level: int | None) -> None:
+        self.agreement = level
+        for each, its_button in self.levels.items():
+            its_button.setChecked(each == level)
+
+    def _toggle_flag(self) -> None:
+        self._amend(lambda who, id_: who.flag(id_, self.flag.isChecked()))
+        self.flag.setChecked(bool(self.offer and self.offer.sentence.flagged))
+
+    def _save_note(self) -> None:
+        if (
+            self.offer
+            and self.note.isModified()
+            and self.note.text().strip() != self.offer.sentence.note
+        ):
+            self._amend(lambda who, id_: who.note(id_, self.note.text()))
+
+    def _amend(self, action: Callable[[Labeler, int], Change]) -> None:
+        if (offer := self.offer) and (
+            change := self.session.act(lambda who: action(who, offer.sentence.id))
+        ):
+            self.offer = replace(offer, sentence=change.after)
+            self.saved.setText(f"Saved the {change.annotation.kind}.")
+
+    def _type_in(self, box: QLineEdit) -> None:
+        if self.offer:
+            box.show()
+            box.setFocus()
+
+    def _leave_text_box(self) -> None:
+        self.setFocus()  # which saves a note: typing is never thrown away
+        self.note.setVisible(bool(self.note.text()))
+        self.score.hide()
+
+    def _give_typed_score(self) -> None:
+        if (value := self.session.scheme.find(self.score.text())) is None:
+            self.saved.setText("A score lies between -1 and 1.")
+        else:
+            self.score.clear()
+            self.give(value)
+
+    def _renew_claim(self) -> None:
+        project = self.session.project
+        if (offer := self.offer) and project.database.path is None:
+            self.session.tasks.start(
+                lambda _: project.pool().claim(offer.sentence.id), failed=lambda error: None
+            )
+
+
+def _source(place: Row | None) -> str:
+    if place is None:
+        return ""
+    parts = (
+        place.document,
+        place.page and f"page {place.page}",
+        place.speaker,
+        place.ticker,
+        (place.date or "")[:10],
+    )
+    return " · ".join(str(part) for part in parts if part)

@@ -1,0 +1,133 @@
+"""Beside the sentence: the model's view, the guidelines, and where the model recently differed."""
+
+from collections import deque
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
+
+from annotator.core import evaluation
+from annotator.core.evaluation import View
+from annotator.core.offers import Offer
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest
+from annotator.gui.widgets.bars import PredictionView
+from annotator.gui.widgets.basics import button, card, column, label, row, scrolling, tab
+from annotator.worker.serving import Priority
+
+_MISSES = 8
+
+
+class SidePanel(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.offer: Offer | None = None
+        self.was_seen = False  # the prediction for this sentence has been on screen
+        self._misses: deque[str] = deque(maxlen=_MISSES)
+        self._asking = Latest[View | None](
+            session.tasks,
+            self._adopt,
+            lambda error: self.prediction.show_message("The model is not available."),
+        )
+        self.prediction = PredictionView(session.scheme)
+        self.blind = having(
+            QCheckBox("Blind mode"),
+            checked=session.project.desk.blind,
+            focusPolicy=Qt.FocusPolicy.TabFocus,
+        )
+        self.blind.setToolTip(
+            "Hide the prediction until you have answered. Suggestions shift people’s labels."
+        )
+        self.blind.toggled.connect(self._set_blind)
+        self.guidelines = label(wrap=True)
+        self.misses = label(
+            "When your label differs from the model’s, it shows here.", "muted", wrap=True
+        )
+        self.tabs = having(QTabWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
+        edit = row(button("Edit…", self.edit_guidelines, "quiet"), None)
+        self.tabs.addTab(tab(column(scrolling(column(self.guidelines, edit, None)))), "Guidelines")
+        self.tabs.addTab(tab(column(scrolling(column(self.misses, None)))), "Recent misses")
+        top = card("", (self.prediction, 1), self.blind)
+        # Tall enough for twelve layers whether or not they show, so that nothing jumps between sentences.
+        top.setMinimumHeight(
+            round(self.fontMetrics().height() * (17.5 + 1.4 * len(session.scheme.classes)))
+        )
+        self.setLayout(column(top, (self.tabs, 1), spacing=6))
+        self.setFixedWidth(300)
+        session.rounds_changed.connect(self.catch_up)
+        self.catch_up()
+
+    def show_offer(self, offer: Offer) -> None:
+        self.offer, self.was_seen = offer, False
+        self._asking.drop()
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        session, offer = self.session, self.offer
+        self.guidelines.setText(session.project.guideline.text.strip())
+        if offer is None:
+            return
+        if not offer.may_show_prediction:
+            held_out = "This sentence is held out to score the model, so its view stays hidden."
+            self.prediction.show_message(
+                held_out
+                if offer.sentence.split != "train"
+                else "Hidden: this sentence has been labelled before."
+            )
+        elif self.blind.isChecked():
+            self.prediction.show_message("Hidden until you have answered.")
+        elif offer.layers:
+            self.prediction.show_layers(offer.model, np.array(offer.layers), offer.cut_short)
+            self.was_seen = True
+        elif session.active_round or session.offers.ranking.is_neural:
+            self.prediction.show_message("Reading…")
+            self._asking.ask(
+                lambda report: evaluation.view(
+                    session.project, session.runner(report, Priority.INSTANT), offer.sentence.input
+                )
+            )
+        else:
+            self.prediction.show_message(
+                "No prediction yet. The model starts to learn from your first labels."
+            )
+
+    def compare(self, offer: Offer, value: float) -> str:
+        """What the model had said of a sentence that was just labelled."""
+        scheme = self.session.scheme
+        if not (offer.layers and offer.may_show_prediction):
+            return ""
+        predicted = float(scheme.values(np.array(offer.layers[-1])))
+        if scheme.band(predicted) == scheme.band(value):
+            return "The model agreed."
+        text = offer.sentence.text
+        self._misses.appendleft(
+            f"{text[:110]}{'…' * (len(text) > 110)}\nYou: {scheme.show(value)}. Model: {scheme.show(predicted)}."
+        )
+        self.misses.setText("\n\n".join(self._misses))
+        return f"The model said {scheme.show(predicted)}."
+
+    def edit_guidelines(self) -> None:
+        from annotator.gui.dialogs.guidelines import GuidelinesDialog
+
+        GuidelinesDialog(self, self.session).open()
+
+    def _set_blind(self, blind: bool) -> None:
+        self.session.project.configure(blind=blind)
+        self.catch_up()
+
+    def _adopt(self, view: View | None) -> None:
+        if view is None:
+            self.prediction.show_message("No prediction yet.")
+        elif self.offer:
+            layers = view.layers.astype(float).round(4).tolist()
+            self.offer = replace(
+                self.offer,
+                model=view.model,
+                round=view.round,
+                layers=layers,
+                cut_short=view.cut_short,
+            )
+            self.catch_up()

@@ -1,0 +1,147 @@
+"""Score files with the active model, and read a document tinted by sentiment."""
+
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QTextBrowser
+
+from annotator.core import exporting, models
+from annotator.core.importing import Source
+from annotator.core.scoring import Document, Scores, Scoring
+from annotator.formats.writers import write_tables
+from annotator.formats.writers.sheet import Sheet
+from annotator.gui import theme
+from annotator.gui.dialogs import choosing
+from annotator.gui.dialogs.sources import SourcesDialog
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.widgets import passage
+from annotator.gui.widgets.basics import Line, button, column, counted, label, row, styled
+from annotator.gui.widgets.page import MARGIN, Page, Placeholder
+from annotator.gui.widgets.table import Column, Table
+from annotator.worker.serving import Priority
+from model_core.progress import Report
+
+_SHOWN = 300  # sentences laid out at once
+_PARAGRAPH = 5
+
+
+class ScorePage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.scores: Scores | None = None
+        self._first = 0
+        self.documents = Table[Document](
+            "Documents",
+            [
+                Column("Document", lambda d: d.name),
+                Column("Sentences", lambda d: f"{d.classes.total():,}", 7, is_number=True),
+                Column("Score", lambda d: f"{d.score:+.2f}", 7, lambda d: 3 * d.score),
+            ],
+        )
+        self.reader = styled(
+            having(
+                QTextBrowser(), openLinks=False, accessibleName="The document, tinted by sentiment"
+            ),
+            "passage",
+        )
+        self.reader.document().setDocumentMargin(18)
+        self.summary, self.place = Line(role="muted"), Line(role="muted")
+        self.fast = QCheckBox("Faster, slightly less exact")
+        self.earlier = button("Earlier", lambda: self._read(self._first - _SHOWN), "quiet")
+        self.later = button("Later", lambda: self._read(self._first + _SHOWN), "quiet")
+        top = row(
+            button("Score files…", self.choose, "primary"),
+            self.fast,
+            (self.summary, 1),
+            button("Save sentences…", lambda: self._save("sentence-scores")),
+            button("Save documents…", lambda: self._save("document-scores")),
+            spacing=12,
+        )
+        legend = label("Blue is positive; orange and underlined is negative.", "muted")
+        reading = column((self.reader, 1), row(legend, None, self.place, self.earlier, self.later))
+        self.placeholder = Placeholder(
+            column(
+                top,
+                (row((self.documents, 1), (reading, 2), spacing=MARGIN), 1),
+                spacing=12,
+                margin=MARGIN,
+            )
+        )
+        self.setLayout(self.placeholder)
+        self.documents.selected.connect(lambda: self._read(0))
+        theme.state.changed.connect(self._redraw)
+
+    def refresh(self) -> None:
+        if self.scores is None:
+            advice = "Score a call, a filing or a table with the active model, without adding it to the project."
+            self.placeholder.empty("Put the model to work", advice, ("Score files…", self.choose))
+
+    def choose(self) -> None:
+        if locations := choosing.files_to_read(self):
+            SourcesDialog(self, self.session, locations, self.score, for_scoring=True).open()
+
+    def score(self, chosen: list[Source]) -> None:
+        session, fast = self.session, self.fast.isChecked()
+
+        def work(report: Report) -> Scores:
+            run = partial(session.runner, priority=Priority.LONG)
+            return Scores(
+                Scoring(models.required(session.project), run, chosen, fast=fast, report=report),
+                session.project.cache,
+            )
+
+        session.begin("Scoring", work, self._adopt)
+
+    def _adopt(self, scores: Scores) -> None:
+        self.scores = scores
+        documents = list(scores.scoring.documents.values())
+        self.summary.setText(
+            f"{counted(sum(d.classes.total() for d in documents), 'sentence')} in {counted(len(documents), 'document')}"
+        )
+        self.placeholder.fill()
+        self.documents.show_items(documents, 0)
+        if refused := scores.scoring.remarks.set_aside:
+            self.session.tell(
+                f"Not scored: {scores.scoring.remarks.counts['set_aside']:,}. {refused[0]}"
+            )
+
+    def _redraw(self) -> None:
+        self._read(self._first)
+
+    def _read(self, first: int) -> None:
+        if not (self.scores and (document := self.documents.current)):
+            self.reader.clear()
+            return
+        self._first, total = first, document.classes.total()
+        found = self.scores.sentences(document.name, first, _SHOWN)
+        texts = [
+            text + ("\n\n" if place % _PARAGRAPH == 0 else " ")
+            for place, (text, _) in enumerate(found, 1)
+        ]
+        starts = accumulate(map(len, texts), initial=0)
+        marks = [
+            passage.tinted(start, start + len(text), score)
+            for start, (text, score) in zip(starts, found, strict=False)
+        ]
+        self.reader.setHtml(passage.html("".join(texts), marks))
+        self.place.setText(f"{first + 1:,} to {first + len(found):,} of {total:,}")
+        self.earlier.setEnabled(first > 0)
+        self.later.setEnabled(first + _SHOWN < total)
+
+    def _save(self, name: str) -> None:
+        if self.scores and (path := choosing.table_to_save(self, name)):
+            self.save(
+                self.scores.sheet() if name == "sentence-scores" else self.scores.scoring.totals(),
+                path,
+            )
+
+    def save(self, sheet: Sheet, path: Path) -> None:
+        exporting.refuse_inside(self.session.project, path)
+        self.session.begin(
+            "Saving",
+            lambda _: write_tables({path: sheet}, overwrite=True),
+            lambda _: choosing.announce(self.session, path),
+        )

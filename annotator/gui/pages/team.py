@@ -1,0 +1,204 @@
+"""Who labels, how far they agree, and the ties that wait for a decision."""
+
+from dataclasses import asdict
+from functools import partial
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QTabWidget, QWidget
+
+from annotator.core import team
+from annotator.core.team import Agreement, Pair, Person
+from annotator.gui.dialogs import bundles
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest
+from annotator.gui.widgets.basics import button, card, column, form, label, row, scrolling, tab
+from annotator.gui.widgets.browser import Browser
+from annotator.gui.widgets.matrix import Matrix
+from annotator.gui.widgets.page import MARGIN, Page, Placeholder
+from annotator.gui.widgets.table import Column, Table
+from annotator.store.pool import Overlap
+from annotator.store.sentences import Filter
+
+_FIGURES = {
+    "alpha": "Krippendorff’s alpha",
+    "alpha_ordinal": "Alpha, ordinal",
+    "fleiss_kappa": "Fleiss’ kappa",
+    "items": "Shared sentences",
+}
+
+
+class TeamPage(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.ties = Browser(session, "Tied sentences")
+        self.tabs = QTabWidget()
+        self.tabs.addTab(self._agreement_tab(), "Agreement")
+        self.tabs.addTab(tab(column(self.ties)), "Ties")
+        self.tabs.addTab(self._setup_tab(), "Working together")
+        self.tabs.currentChanged.connect(self.invalidate)
+        self.setLayout(column(self.tabs, margin=MARGIN))
+        self._measuring = Latest[Agreement](session.tasks, self._show)
+        self.ties.found.connect(self._count_ties)
+        session.reloaded.connect(self.invalidate)
+        session.changed.connect(self.invalidate)
+
+    def _agreement_tab(self) -> QWidget:
+        scheme = self.session.scheme
+        self.figures = {name: label(role="title") for name in _FIGURES}
+        shares = [_share_column(index, name) for index, name in enumerate(scheme.classes)]
+        self.people = Table[tuple[str, Person]](
+            "Annotators",
+            [
+                Column("Person or file", lambda p: p[0]),
+                Column("Labels", lambda p: f"{p[1].classes.total():,}", 6, is_number=True),
+                Column("Skips", lambda p: f"{p[1].skips:,}", 5, is_number=True),
+                Column(
+                    "Seconds each",
+                    lambda p: f"{p[1].pace:.1f}" if p[1].pace else "",
+                    8,
+                    is_number=True,
+                ),
+                *shares,
+            ],
+        )
+        self.pairs = Table[Pair](
+            "Pairs of annotators",
+            [
+                Column("Pair", lambda p: f"{p.first} and {p.second}"),
+                Column("Shared", lambda p: f"{p.items:,}", 6, is_number=True),
+                Column("Same label", lambda p: f"{p.same:.0%}", 6, is_number=True),
+                Column("Cohen’s kappa", lambda p: _figure(p.kappa), 6, is_number=True),
+            ],
+        )
+        self.matrix = Matrix(
+            scheme, "One vote", "Another vote on the same sentence", clickable=False
+        )
+        cards = (
+            (card("", label(title, "muted"), self.figures[name]), 1)
+            for name, title in _FIGURES.items()
+        )
+        lower = row(
+            (self.pairs, 3),
+            (card("Agreement by pair of classes", self.matrix, None), 2),
+            spacing=12,
+        )
+        self.measured = Placeholder(
+            column(row(*cards, spacing=12), (self.people, 1), (lower, 1), spacing=12)
+        )
+        self.measured.empty("Measuring…", "")
+        return tab(column(self.measured))
+
+    def _setup_tab(self) -> QWidget:
+        session = self.session
+        self.name = QLineEdit(maxLength=80)
+        self.percent = having(
+            QSpinBox(), suffix="% of sentences", maximum=100, singleStep=5, keyboardTracking=False
+        )
+        self.readers = having(
+            QSpinBox(), suffix=" people", minimum=2, maximum=50, keyboardTracking=False
+        )
+        self.required = QCheckBox("Every label needs a stated agreement level")
+        for box in (self.name, self.percent, self.readers):
+            box.setFixedWidth(240)
+            box.editingFinished.connect(self._save)
+        self.required.clicked.connect(self._save)
+        fields = form(
+            {
+                "Your name": self.name,
+                "Label more than once": self.percent,
+                "Each of those by": self.readers,
+            }
+        )
+        trust = label(
+            "Each person labels without seeing the others’ answers. A name is taken on trust: it is not a login.",
+            "muted",
+            wrap=True,
+        )
+        by_file = card(
+            "By file",
+            label(
+                "Hand each colleague a bundle. They open it in FinLabel, label, and hand it back. Merge the returned ones in any order.",
+                "muted",
+                wrap=True,
+            ),
+            row(
+                button("Hand out…", lambda: bundles.HandOutDialog(self, session).open()),
+                button("Hand back…", lambda: bundles.hand_back(self, session)),
+                button("Merge…", lambda: bundles.merge(session, bundles.choose(self))),
+                None,
+            ),
+        )
+        url = session.project.database.engine.url
+        live = (
+            "To label together live, choose File, New project, and give the address of a PostgreSQL database. Colleagues do the same with the same address."
+            if session.project.database.path
+            else f"This project is live on the database {url.database} at {url.host or 'this computer'}. Nobody is offered a sentence that a colleague has open."
+        )
+        body = column(
+            card("", fields, self.required, trust),
+            by_file,
+            card("Live", label(live, "muted", wrap=True)),
+            None,
+            spacing=12,
+        )
+        return tab(column(scrolling(body)))
+
+    def refresh(self) -> None:
+        project = self.session.project
+        self._name_ties()
+        if self.tabs.currentIndex() == 0:
+            job = partial(team.measure, project)
+            self._measuring.ask(lambda report: self.session.file_worker.run(job, report))
+        elif self.tabs.currentIndex() == 1:
+            self.ties.search(Filter(state="tied"), keep_place=True)
+        elif not any(box.hasFocus() for box in (self.name, self.percent, self.readers)):
+            self.name.setText(project.desk.person)
+            self.percent.setValue(project.overlap.percent)
+            self.readers.setValue(project.overlap.readers)
+            self.required.setChecked(project.requires_agreement)
+
+    def _show(self, found: Agreement) -> None:
+        if not found.people:
+            advice = "Once people have labelled, their pace and their agreement show here."
+            self.measured.empty(
+                "No labels yet", advice, ("Set up a team", lambda: self.tabs.setCurrentIndex(2))
+            )
+            return
+        for name, figure in self.figures.items():
+            figure.setText(f"{found.items:,}" if name == "items" else _figure(getattr(found, name)))
+        self.people.show_items(list(found.people.items()))
+        self.pairs.show_items(found.pairs)
+        self.matrix.show_counts(found.coincidences)
+        self.measured.fill()
+
+    def _count_ties(self, found: int) -> None:
+        if not found:
+            self.ties.placeholder.empty(
+                "No ties", "A sentence whose votes have no majority waits here for a decision."
+            )
+        elif self.ties.isVisible() and not self.ties.record.note.hasFocus():
+            self.ties.setFocus()
+
+    def _name_ties(self) -> None:
+        self.tabs.setTabText(1, f"Ties ({ties:,})" if (ties := self.session.tally.ties) else "Ties")
+
+    def _save(self) -> None:
+        project = self.session.project
+        overlap = Overlap(self.percent.value(), self.readers.value())
+        if (name := " ".join(self.name.text().split())) != project.desk.person:
+            project.configure(annotator=name or None)
+        if (overlap, self.required.isChecked()) != (project.overlap, project.requires_agreement):
+            project.share(overlap=asdict(overlap), requires_agreement=self.required.isChecked())
+        self.session.reload()
+
+
+def _share_column(index: int, name: str) -> Column[tuple[str, Person]]:
+    def share(person: tuple[str, Person]) -> str:
+        return f"{person[1].classes[index] / max(person[1].classes.total(), 1):.0%}"
+
+    return Column(name, share, 5, is_number=True)
+
+
+def _figure(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"

@@ -1,0 +1,136 @@
+"""Work off the window's thread, with its progress and its result delivered back on it."""
+
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from annotator.worker.serving import explained
+from model_core.errors import Cancelled
+from model_core.progress import Progress, Report
+
+T = TypeVar("T")
+
+
+class Task(QObject):
+    progressed = Signal(object)
+    ended = Signal()
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.title = title
+        self.cancelled = False
+        self.latest = Progress(title)
+        self._stage_began = time.monotonic(), 0.0
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def report(self, progress: Progress) -> None:
+        """On the task's own thread."""
+        if self.cancelled:
+            raise Cancelled
+        if progress != self.latest:
+            if progress.stage != self.latest.stage or progress.done < self.latest.done:
+                self._stage_began = time.monotonic(), progress.done
+            self.latest = progress
+            self.progressed.emit(progress)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Of the current stage, once there is a pace to go by."""
+        began, start = self._stage_began
+        elapsed, done = time.monotonic() - began, self.latest.done - start
+        return (
+            elapsed / done * (self.latest.total - self.latest.done)
+            if done > 0 and elapsed > 1
+            else None
+        )
+
+
+class Tasks(QObject):
+    """Threads are daemons and never waited for long: a destroyed QThread would abort the program."""
+
+    _finished = Signal(object)
+
+    def __init__(self, on_error: Callable[[BaseException], None]) -> None:
+        super().__init__()
+        self.on_error = on_error
+        self.running: dict[Task, threading.Thread] = {}
+        self._closed = False
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        work: Callable[[Report], T],
+        done: Callable[[T], object] = lambda result: None,
+        failed: Callable[[BaseException], object] | None = None,
+        title: str = "",
+    ) -> Task:
+        task = Task(title)
+
+        def run() -> None:
+            outcome: tuple[Callable[[Any], object] | None, Any]
+            try:
+                outcome = done, work(task.report)
+            except Cancelled:
+                outcome = None, None
+            except Exception as error:
+                outcome = failed or self.on_error, explained(error)
+            if not self._closed:
+                self._finished.emit((task, *outcome))
+
+        self.running[task] = threading.Thread(target=run, name=title or "task", daemon=True)
+        self.running[task].start()
+        return task
+
+    def close(self) -> None:
+        """No result is delivered after this."""
+        self._closed = True
+        for task in self.running:
+            task.cancel()
+
+    def wait(self, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        for thread in self.running.values():
+            thread.join(max(0, deadline - time.monotonic()))
+
+    def _deliver(self, message: tuple[Task, Callable[[Any], object] | None, Any]) -> None:
+        task, callback, value = message
+        del self.running[task]
+        if not self._closed:
+            task.ended.emit()
+            if callback:
+                callback(value)
+
+
+class Latest(Generic[T]):
+    """A question that is asked again and again, of which only the newest answer matters."""
+
+    def __init__(
+        self,
+        tasks: Tasks,
+        done: Callable[[T], object],
+        failed: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        self._tasks = tasks
+        self._done = done
+        self._failed = failed or tasks.on_error
+        self.task: Task | None = None
+
+    def ask(self, work: Callable[[Report], T]) -> Task:
+        self.drop()
+
+        def unless_dropped(callback: Callable[[Any], object]) -> Callable[[Any], object]:
+            return lambda value: task.cancelled or callback(value)
+
+        task = self.task = self._tasks.start(
+            work, unless_dropped(self._done), unless_dropped(self._failed)
+        )
+        return task
+
+    def drop(self) -> None:
+        if self.task:
+            self.task.cancel()

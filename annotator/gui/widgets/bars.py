@@ -1,0 +1,151 @@
+"""Predictions as bars: one for each class, and one for each layer."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from annotator.gui import theme
+from annotator.gui.qt import having
+from annotator.gui.widgets.basics import Line, column, label, row
+from model_core.arrays import Floats
+from model_core.reading import settled_at
+from model_core.schemes import Scheme
+
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+Bar = tuple[str, Sequence[tuple[float, float]], str]  # name, (share, polarity) of each part, figure
+
+
+class Bars(QWidget):
+    def __init__(self, name: str, *, compact: bool = False) -> None:
+        super().__init__()
+        having(self, accessibleName=name)
+        self.bars: Sequence[Bar] = []
+        self._pitch = 0.95 if compact else 1.4  # in lines of text
+        if compact:
+            self.setStyleSheet("font-size: 8pt")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+
+    def show_bars(self, bars: Sequence[Bar]) -> None:
+        if len(bars) != len(self.bars):
+            self.updateGeometry()
+        self.bars = bars
+        self.setAccessibleDescription("; ".join(f"{name} {figure}" for name, _, figure in bars))
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(180, round(len(self.bars) * self._row_height()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.bars:
+            return
+        metrics, height = self.fontMetrics(), self._row_height()
+        left = (
+            min(max(metrics.horizontalAdvance(bar[0]) for bar in self.bars), self.width() // 2) + 10
+        )
+        right = (
+            max(
+                metrics.horizontalAdvance(text) for text in ("100%", *(bar[2] for bar in self.bars))
+            )
+            + 8
+        )
+        length, thickness = self.width() - left - right, min(10.0, height - 4)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, (name, parts, figure) in enumerate(self.bars):
+                line = QRectF(0, place * height, self.width(), height)
+                painter.setPen(theme.color("muted"))
+                painter.drawText(
+                    line, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, left - 6)
+                )
+                painter.drawText(line, _RIGHT, figure)
+                track = QRectF(left, line.center().y() - thickness / 2, length, thickness)
+                _fill(painter, track, theme.color("hover"))
+                for share, polarity in parts:
+                    track.setWidth(max(share, 0) * length)
+                    _fill(painter, track.adjusted(0, 0, -1, 0), theme.tone(polarity))
+                    track.moveLeft(track.right())
+
+    def _row_height(self) -> float:
+        return self.fontMetrics().height() * self._pitch
+
+
+def _fill(painter: QPainter, box: QRectF, color: QColor) -> None:
+    if box.width() > 0.5:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(color)
+        painter.drawRoundedRect(box, 2, 2)
+
+
+class PredictionView(QWidget):
+    """One model's answer for one sentence, and every layer's."""
+
+    def __init__(self, scheme: Scheme) -> None:
+        super().__init__()
+        self.scheme = scheme
+        self.speaker = Line(role="muted")
+        self.speaker.setAlignment(_RIGHT)
+        self.message = label(role="muted", wrap=True)
+        self.classes = Bars("Probability of each class")
+        self.by_layer = label("By layer", "heading")
+        self.layers = Bars("Prediction of each layer", compact=True)
+        self.remark = label(role="muted", wrap=True)
+        heading = row(label("Model’s view", "heading"), (self.speaker, 1))
+        self.setLayout(
+            column(
+                heading,
+                self.message,
+                self.classes,
+                self.by_layer,
+                self.layers,
+                self.remark,
+                None,
+                spacing=6,
+            )
+        )
+
+    @property
+    def is_showing(self) -> bool:
+        return not self.classes.isHidden()
+
+    def show_message(self, text: str) -> None:
+        self.speaker.clear()
+        self.message.setText(text)
+        self._reveal(self.message)
+
+    def show_layers(self, speaker: str, layers: Floats, cut_short: bool) -> None:
+        """`layers`: [depth, width], the last being the model's own answer."""
+        scheme, depth = self.scheme, len(layers)
+        shares, values, polarity = (
+            scheme.probabilities(layers),
+            scheme.values(layers),
+            scheme.polarity.tolist(),
+        )
+        self.speaker.setText(f"{speaker}: {values[-1]:+.2f}" if scheme.continuous else speaker)
+        top = zip(scheme.classes, shares[-1].tolist(), polarity, strict=True)
+        self.classes.show_bars(
+            [(name, [(share, tone)], f"{share:.0%}") for name, share, tone in top][::-1]
+        )
+        self.layers.show_bars(
+            [
+                (
+                    str(index + 1),
+                    list(zip(shares[index].tolist(), polarity, strict=True)),
+                    scheme.show(values[index]),
+                )
+                for index in np.arange(depth)[::-1]
+            ]
+        )
+        settled = f"Settles at layer {settled_at(scheme, layers)}." if depth > 1 else ""
+        self.remark.setText(f"{settled} {'Cut short: it read only the start.' * cut_short}".strip())
+        self._reveal(
+            self.classes, self.remark, *([self.by_layer, self.layers] if depth > 1 else [])
+        )
+
+    def _reveal(self, *shown: QWidget) -> None:
+        for part in (self.message, self.classes, self.by_layer, self.layers, self.remark):
+            part.setVisible(part in shown)

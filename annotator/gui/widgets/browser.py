@@ -1,0 +1,111 @@
+"""A table of sentences that pages from the database, beside the record of the selected one."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest
+from annotator.gui.widgets.basics import row
+from annotator.gui.widgets.page import MARGIN, Placeholder
+from annotator.gui.widgets.record import Record
+from annotator.gui.widgets.table import Column, Table, label_column
+from annotator.store import sentences
+from annotator.store.database import Database
+from annotator.store.records import Change, Sentence
+from annotator.store.sentences import Filter, Order
+
+_PAGE = 100
+_ORDERS: tuple[Order, ...] = ("text", "value", "agreement", "votes", "split", "note")
+
+
+class Paged(Sequence[Sentence]):
+    def __init__(self, database: Database, ids: Sequence[int]) -> None:
+        self.ids = ids
+        self.page = lru_cache(20)(
+            lambda number: {
+                s.id: s
+                for s in sentences.each(database, ids[number * _PAGE : (number + 1) * _PAGE])
+            }
+        )
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __getitem__(self, place: Any) -> Any:
+        id_ = self.ids[place]
+        return self.page(place // _PAGE).get(id_) or Sentence(id_, "(removed)", "", "train", 0, 0)
+
+
+class Browser(QWidget):
+    found = Signal(int)
+
+    def __init__(self, session: Session, name: str) -> None:
+        super().__init__()
+        self.session = session
+        self._where = Filter()
+        self._rows = Paged(session.project.database, [])
+        self.table = Table[Sentence](
+            name,
+            [
+                Column("Sentence", lambda s: f"[{s.target}] {s.text}" if s.target else s.text),
+                label_column(
+                    "Label",
+                    session.scheme,
+                    lambda s: s.value,
+                    lambda s: "tied" if s.tied else "skipped" if s.skips else "",
+                ),
+                Column(
+                    "Agreed", lambda s: f"{s.agreement}%" if s.agreement else "", 6, is_number=True
+                ),
+                Column("Votes", lambda s: str(s.votes or ""), 5, is_number=True),
+                Column("Split", lambda s: s.split, 8),
+                Column("Note", lambda s: "⚑ " * s.flagged + s.note, 6),
+            ],
+        )
+        header = self.table.horizontalHeader()
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicatorClearable(True)
+        header.sortIndicatorChanged.connect(lambda: self.search(self._where))
+        self.record = Record(session, self)
+        self.placeholder = Placeholder(row((self.table, 1), self.record, spacing=MARGIN))
+        self.setLayout(self.placeholder)
+        self.setFocusProxy(self.table)
+        self._finding = Latest[tuple[Sequence[int], int]](session.tasks, self._show)
+        self.table.selected.connect(lambda: self.record.show_sentence(self.table.current))
+        session.changed.connect(self._follow)
+
+    def search(self, where: Filter, *, keep_place: bool = False) -> None:
+        self._where, header = where, self.table.horizontalHeader()
+        section, database = header.sortIndicatorSection(), self.session.project.database
+        order: Order = _ORDERS[section] if 0 <= section < len(_ORDERS) else "position"
+        descending = (
+            order != "position" and header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
+        )
+        current, place = self.table.current, self.table.currentIndex().row()
+
+        def find(_: object) -> tuple[Sequence[int], int]:
+            ids = sentences.find(database, where, order, descending=descending)
+            if not (keep_place and current):
+                return ids, 0
+            return ids, ids.index(current.id) if current.id in ids else place
+
+        self._finding.ask(find)
+
+    def _show(self, result: tuple[Sequence[int], int]) -> None:
+        ids, place = result
+        self._rows = Paged(self.session.project.database, ids)
+        self.table.show_items(self._rows, place)
+        self.placeholder.fill()
+        self.found.emit(len(ids))
+
+    def _follow(self, change: Change) -> None:
+        """A corrected row stays where it is, even if it no longer matches the filter."""
+        self._rows.page.cache_clear()
+        if self.isVisible():
+            self.table.viewport().update()
+            self.record.show_sentence(self.table.current)

@@ -1,0 +1,80 @@
+"""What all pages have in common: they read lazily, and say what to do when they are empty."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+
+from annotator.gui.qt import timer
+from annotator.gui.widgets.basics import button, column, holding, label, row
+
+MARGIN = 18
+
+
+class Placeholder(QStackedLayout):
+    """Either some content, or a message in its place."""
+
+    def __init__(self, content: QLayout) -> None:
+        super().__init__()
+        self.title, self.advice = label(role="title"), label(role="muted", wrap=True)
+        self._act: Callable[[], object] = lambda: None
+        self.action = button("", lambda: self._act(), "primary")
+        for text in (self.title, self.advice):
+            text.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        message = column(
+            None,
+            self.title,
+            row(None, (self.advice, 3), None),
+            row(None, self.action, None),
+            None,
+            spacing=12,
+        )
+        self.addWidget(holding(content))
+        self.addWidget(holding(message))
+
+    def fill(self) -> None:
+        self.setCurrentIndex(0)
+
+    def empty(
+        self, title: str, advice: str, action: tuple[str, Callable[[], object]] | None = None
+    ) -> None:
+        self.title.setText(title)
+        self.advice.setText(advice)
+        self.action.setVisible(action is not None)
+        if action:
+            self.action.setText(action[0])
+            self._act = action[1]
+        self.setCurrentIndex(1)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.currentIndex() == 1
+
+
+class Page(QWidget):
+    """A hidden page does no work: it only notes that it is out of date."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_stale = True
+        self._soon = timer(self, 0, self._catch_up)
+
+    def refresh(self) -> None:
+        raise NotImplementedError
+
+    def invalidate(self) -> None:
+        self._is_stale = True
+        self._soon.start()
+
+    def invalidate_if_hidden(self) -> None:
+        """For a change that the page, when it is in front, shows by itself."""
+        self._is_stale |= not self.isVisible()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._catch_up()
+
+    def _catch_up(self) -> None:
+        if self._is_stale and self.isVisible():
+            self._is_stale = False
+            self.refresh()

@@ -1,0 +1,140 @@
+"""One sentence with its whole history, and the means to correct it."""
+
+from datetime import datetime
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from annotator.gui import keys
+from annotator.gui.qt import having
+from annotator.gui.session import Session
+from annotator.gui.widgets.basics import Choice, button, card, column, label, row, scrolling
+from annotator.gui.widgets.class_buttons import ClassButtons
+from annotator.gui.widgets.passage import Passage
+from annotator.store import annotations
+from annotator.store.records import Annotation, Sentence
+from annotator.store.status import standing
+from model_core.agreement import LEVELS
+from model_core.schemes import Scheme
+
+_HISTORY = 60
+
+
+class Record(QWidget):
+    def __init__(self, session: Session, keys_in: QWidget) -> None:
+        super().__init__()
+        self.session = session
+        self.sentence: Sentence | None = None
+        self.text, self.verdict = Passage("Selected sentence"), label(role="heading", wrap=True)
+        self.history = label(role="muted", wrap=True)
+        self.classes = ClassButtons(session.scheme, self._correct, keys_in, across=3)
+        levels = {None: "Agreement not stated"} | {level: f"Agreement {level}%" for level in LEVELS}
+        self.agreement = Choice("Agreement", levels, self._restate)
+        self.flag = having(QCheckBox("Flagged"), focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.flag.clicked.connect(self._flag)
+        self.note = having(
+            QLineEdit(), placeholderText="Note", accessibleName="Note", maxLength=5000
+        )
+        self.note.editingFinished.connect(self._save_note)
+        self.withdraw = button("", self._withdraw, "quiet")
+        keys.Binding(keys_in, "flag", self.flag.click)
+        keys.Binding(keys_in, "note", self.note.setFocus)
+        reading = scrolling(column(self.text, self.verdict, self.history, None, spacing=12))
+        controls = row((self.agreement, 1), self.flag)
+        self.setLayout(
+            column(
+                card("", (reading, 1), self.classes, controls, self.note, row(self.withdraw, None))
+            )
+        )
+        self.setFixedWidth(360)
+        self.show_sentence(None)
+
+    def show_sentence(self, sentence: Sentence | None) -> None:
+        self.sentence = sentence
+        self.setEnabled(sentence is not None)
+        if sentence is None:
+            self.text.show_text("Select a sentence to see its history, or to correct it.")
+            for part in (self.verdict, self.history, self.note):
+                part.clear()
+            self.withdraw.hide()
+            return
+        scheme = self.session.scheme
+        history = annotations.histories(self.session.project.database, [sentence.id]).get(
+            sentence.id, []
+        )
+        own = standing(history).get(("vote", self.session.labeler.name))
+        self.text.show_text(sentence.text, sentence.target)
+        self.verdict.setText(_verdict(sentence, scheme))
+        self.history.setText(
+            "\n\n".join(_describe(entry, scheme) for entry in history[::-1][:_HISTORY])
+        )
+        self.agreement.value = sentence.agreement if sentence.agreement_source == "stated" else None
+        self.agreement.setEnabled(sentence.votes < 2)
+        self.flag.setChecked(sentence.flagged)
+        if not self.note.hasFocus():
+            self.note.setText(sentence.note)
+        self.withdraw.setText(
+            "Withdraw the decision"
+            if sentence.decided
+            else f"Withdraw my {own.kind if own else ''}"
+        )
+        self.withdraw.setVisible(sentence.decided or bool(own and own.kind != "retract"))
+
+    def _correct(self, value: float) -> None:
+        if sentence := self.sentence:
+            self.session.act(lambda who: who.correct(sentence.id, value, self.agreement.value))
+
+    def _restate(self) -> None:
+        if self.sentence and self.sentence.value is not None:
+            self._correct(self.sentence.value)
+
+    def _flag(self) -> None:
+        if sentence := self.sentence:
+            self.session.act(lambda who: who.flag(sentence.id, self.flag.isChecked()))
+
+    def _save_note(self) -> None:
+        if (
+            (sentence := self.sentence)
+            and self.note.isModified()
+            and self.note.text().strip() != sentence.note
+        ):
+            self.session.act(lambda who: who.note(sentence.id, self.note.text()))
+
+    def _withdraw(self) -> None:
+        if sentence := self.sentence:
+            self.session.act(
+                lambda who: (
+                    who.decide(sentence.id, None) if sentence.decided else who.retract(sentence.id)
+                )
+            )
+
+
+def _verdict(sentence: Sentence, scheme: Scheme) -> str:
+    if sentence.value is None:
+        return f"Tied, with {sentence.votes} votes" if sentence.tied else "Not labelled"
+    parts = [scheme.show(sentence.value) + " by decision" * sentence.decided]
+    parts += [f"{sentence.votes} votes"] * (sentence.votes > 1)
+    parts += [f"{sentence.agreement}% {sentence.agreement_source}"] * bool(sentence.agreement)
+    parts += [f"spread {sentence.spread:.2f}"] if sentence.spread is not None else []
+    return " · ".join(parts)
+
+
+def _describe(entry: Annotation, scheme: Scheme) -> str:
+    value = "" if entry.value is None or entry.kind == "flag" else scheme.show(entry.value)
+    what = {
+        "label": value + (f", {entry.agreement}%" if entry.agreement else ""),
+        "skip": "skipped",
+        "retract": "withdrew",
+        "decision": f"decided {value}" if value else "withdrew the decision",
+        "flag": "flagged" if entry.value else "removed the flag",
+        "note": f"noted “{entry.note}”" if entry.note else "removed the note",
+    }[entry.kind]
+    seen = {True: "prediction visible", False: "no prediction shown", None: ""}[
+        entry.prediction_visible
+    ]
+    how = (
+        f"{datetime.fromtimestamp(entry.created_at):%Y-%m-%d %H:%M}",
+        entry.guideline and f"guidelines {entry.guideline}",
+        seen,
+    )
+    return f"{entry.annotator}: {what}{' (undo)' * bool(entry.undoes)}\n{' · '.join(filter(None, how))}"

@@ -1,0 +1,155 @@
+"""The main window: the welcome screen, or one open project."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QInputDialog, QLineEdit, QMainWindow, QMessageBox, QStackedWidget
+
+from annotator.core import safekeeping, servers
+from annotator.core.project import Project, is_project
+from annotator.gui import preferences
+from annotator.gui.menus import Menus
+from annotator.gui.pages.welcome import Welcome
+from annotator.gui.qt import having
+from annotator.gui.tasks import Tasks
+from annotator.gui.workspace import Workspace, dialogs
+from annotator.store.backups import Backup
+from annotator.store.database import Unreachable
+from model_core.errors import UserError
+
+_BUNDLE = ".finlabel"
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        having(self, windowTitle="FinLabel", acceptDrops=True)
+        self.workspace: Workspace | None = None
+        self.tasks = Tasks(self.show_error)
+        self.welcome = Welcome(self.new_project, self.browse, self.open_demo, self.open_project)
+        self.stack = QStackedWidget()
+        self.stack.addWidget(self.welcome)
+        self.setCentralWidget(self.stack)
+        self.menus = Menus(self)
+        self.resize(1240, 700)
+        self.restoreGeometry(preferences.get("geometry", QByteArray()))
+
+    def new_project(self) -> None:
+        dialogs("new_project").NewProjectDialog(self, self.adopt).open()
+
+    def browse(self) -> None:
+        if folder := dialogs("choosing").folder(self, "Choose a project folder"):
+            self.open_project(folder)
+
+    def open_demo(self) -> None:
+        from annotator.core import demo
+
+        folder = preferences.data_folder() / "Demo"
+        self._open(folder, lambda: demo.open_at(folder))
+
+    def open_project(self, folder: Path, password: str | None = None) -> None:
+        def open_it() -> Project:
+            project = Project(folder, password)
+            if password:
+                servers.remember(project.database.engine.url)
+            return project
+
+        self._open(folder, open_it)
+
+    def open_files(self, locations: Sequence[str], *, merge: bool = True) -> None:
+        """Whatever was dropped on the window, or named when the program was started."""
+        if not locations:
+            return
+        first = Path(locations[0])
+        if is_project(
+            folder := first.parent
+            if first.suffix == ".db" or first.name in ("desk.json", servers.FILE)
+            else first
+        ):
+            self.open_project(folder)
+        elif first.suffix == _BUNDLE and self.workspace and merge:
+            dialogs("bundles").merge(self.workspace.session, locations)
+        elif first.suffix == _BUNDLE:
+            dialogs("new_project").NewProjectDialog(self, self.adopt, first).open()
+        elif self.workspace:
+            self.workspace.import_files(locations)
+        else:
+            dialogs("new_project").NewProjectDialog(
+                self, lambda project: self.adopt(project).import_files(locations)
+            ).open()
+
+    def adopt(self, project: Project) -> Workspace:
+        self.close_project()
+        self.workspace = Workspace(project)
+        self.stack.addWidget(self.workspace)
+        self.stack.setCurrentWidget(self.workspace)
+        self.setWindowTitle(f"{project.name} – FinLabel")
+        preferences.remember_project(project.folder)
+        self.menus.update()
+        return self.workspace
+
+    def close_project(self) -> None:
+        if workspace := self.workspace:
+            self.workspace = None
+            workspace.close_project()
+            self.stack.removeWidget(workspace)
+            workspace.deleteLater()
+            self.setWindowTitle("FinLabel")
+            self.menus.update()
+
+    def offer_backups(self, folder: Path) -> None:
+        def restore(backup: Backup) -> None:
+            self.close_project()
+            self._open(folder, lambda: Project(safekeeping.restore(folder, backup)))
+
+        dialogs("backups").BackupsDialog(self, folder, restore).open()
+
+    def show_error(self, error: BaseException) -> None:
+        if not isinstance(error, UserError):
+            raise error
+        dialogs("base").message(self, "FinLabel", str(error)).open()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.open_files([url.toLocalFile() for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        preferences.put("geometry", self.saveGeometry())
+        self.hide()  # at once, while the last backup is written
+        self.tasks.close()
+        self.close_project()
+
+    def _open(self, folder: Path, open_it: Callable[[], Project]) -> None:
+        """Off this thread: a project may need migrating or clearing up, and a server may be slow."""
+        if self.tasks.running:
+            return
+        self.stack.setEnabled(False)
+        task = self.tasks.start(
+            lambda _: open_it(), self.adopt, lambda error: self._not_opened(folder, error)
+        )
+        task.ended.connect(lambda: self.stack.setEnabled(True))
+
+    def _not_opened(self, folder: Path, error: BaseException) -> None:
+        if not isinstance(error, UserError):
+            raise error
+        if isinstance(error, Unreachable) and "password" in str(error):
+            prompt = having(
+                QInputDialog(self),
+                windowTitle="Team server",
+                labelText="The password for this project’s database:",
+            )
+            prompt.setTextEchoMode(QLineEdit.EchoMode.Password)
+            prompt.textValueSelected.connect(lambda password: self.open_project(folder, password))
+            prompt.open()
+            return
+        box = dialogs("base").message(self, "The project was not opened", str(error))
+        if safekeeping.available(folder):
+            box.addButton("Restore a backup…", QMessageBox.ButtonRole.ActionRole).clicked.connect(
+                lambda: self.offer_backups(folder)
+            )
+        box.open()

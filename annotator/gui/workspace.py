@@ -1,0 +1,102 @@
+"""An open project: the sidebar, its pages, and the strips around them."""
+
+from collections.abc import Callable, Sequence
+from importlib import import_module
+from typing import Any
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
+
+from annotator.core.project import Project
+from annotator.gui.loop import Loop
+from annotator.gui.qt import having, timer
+from annotator.gui.session import Notice, Session
+from annotator.gui.tasks import Task
+from annotator.gui.widgets.basics import column, row
+from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
+
+PAGES = ("Label", "Data", "Model", "Errors", "Team", "Score")
+_SETTLE_MS = 150  # after the first paint, before anything else is started
+
+
+def dialogs(name: str) -> Any:
+    """Dialogs and pages are imported when first used, so that the window opens sooner."""
+    return import_module(f"annotator.gui.dialogs.{name}")
+
+
+class Workspace(QWidget):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.session = session = Session(project)
+        self.loop = Loop(session)
+        self.pages: dict[str, QWidget] = {}
+        self.sidebar = having(
+            QListWidget(),
+            objectName="sidebar",
+            accessibleName="Pages",
+            focusPolicy=Qt.FocusPolicy.NoFocus,
+        )
+        self.sidebar.addItems(PAGES)
+        self.sidebar.setFixedWidth(136)
+        for place in range(len(PAGES)):
+            self.sidebar.item(place).setSizeHint(QSize(0, 38))
+        self.stack, self.notices, self.status = (
+            QStackedWidget(),
+            Notices(),
+            StatusStrip(session, self.loop),
+        )
+        self._activities = column(spacing=0)
+        middle = row(self.sidebar, (column(self.notices, (self.stack, 1), spacing=0), 1), spacing=0)
+        self.setLayout(column((middle, 1), self._activities, self.status, spacing=0))
+        self.sidebar.currentTextChanged.connect(self.show_page)
+        session.noticed.connect(self.notices.post)
+        session.began.connect(self._watch)
+        self.loop.model_wanted.connect(self._choose_model)
+        self.notices.post(Notice(project.notice, topic="project"))
+        self.show_page("Label")
+        self._starting = timer(self, _SETTLE_MS, self._start)
+        self._starting.start()
+
+    def show_page(self, name: str) -> Any:
+        if name not in self.pages:
+            self.pages[name] = self._build(name)
+            self.stack.addWidget(self.pages[name])
+        self.stack.setCurrentWidget(self.pages[name])
+        self.sidebar.setCurrentRow(PAGES.index(name))
+        self.pages[name].setFocus()
+        return self.pages[name]
+
+    def import_files(self, locations: Sequence[str] | None = None) -> None:
+        chosen = dialogs("choosing").files_to_read(self) if locations is None else locations
+        dialogs("imports").ask(self, self.loop, chosen)
+
+    def import_folder(self) -> None:
+        if folder := dialogs("choosing").folder(self, "Choose a folder"):
+            self.import_files([str(folder)])
+
+    def close_project(self) -> None:
+        self.setFocus()  # which saves a note that is being typed
+        self._starting.stop()
+        self.loop.stop()
+        self.session.close()
+
+    def _build(self, name: str) -> QWidget:
+        extras: dict[str, tuple[object, ...]] = {
+            "Label": (self.import_files,),
+            "Data": (self.import_files,),
+            "Model": (self.loop,),
+        }
+        create: Callable[..., QWidget] = getattr(
+            import_module(f"annotator.gui.pages.{name.lower()}"), f"{name}Page"
+        )
+        return create(self.session, *extras.get(name, ()))
+
+    def _start(self) -> None:
+        self.loop.start()
+        self.session.tasks.start(lambda _: import_module("pyqtgraph"))  # a third of a second
+
+    def _watch(self, task: Task) -> None:
+        self._activities.addWidget(Activity(task))
+
+    def _choose_model(self) -> None:
+        dialogs("base_model").BaseModelDialog(self, self.loop).open()

@@ -1,0 +1,1 @@
+"""FinLabel beside its peers. Run each as `python -m benchmarks.NAME DATA`; see docs/benchmarks.md."""
