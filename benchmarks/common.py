@@ -92,5 +92,8 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 
 
 def show(name: str, **figures: Any) -> None:
-    rounded = {key: round(value, 4) if isinstance(value, float) else value for key, value in figures.items()}
+    rounded = {
+        key: round(value, 4) if isinstance(value, float) else value
+        for key, value in figures.items()
+    }
     print(json.dumps({"name": name} | rounded), flush=True)

@@ -26,7 +26,9 @@ from model_core.texts import Text
 
 def random_bert(folder: Path, words: list[str], **size: int) -> None:
     vocabulary = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]
-    transformers.BertModel(transformers.BertConfig(vocab_size=len(vocabulary), **size)).save_pretrained(folder)
+    transformers.BertModel(
+        transformers.BertConfig(vocab_size=len(vocabulary), **size)
+    ).save_pretrained(folder)
     (folder / "vocab.txt").write_text("\n".join(vocabulary), encoding="utf-8")
 
 
@@ -37,29 +39,46 @@ def main(scratch: Path, smoke: bool) -> None:
     rng, words = random.Random(0), [f"w{number}" for number in range(3000)]
     size = {"hidden_size": 48, "intermediate_size": 96} if smoke else {}
     random_bert(scratch / "base", words, **size)
-    lengths = [int(rng.lognormvariate(3.25, 0.45)) + 1 for _ in range(200 if smoke else 20_000)]  # as in PhraseBank
+    lengths = [
+        int(rng.lognormvariate(3.25, 0.45)) + 1 for _ in range(200 if smoke else 20_000)
+    ]  # as in PhraseBank
     texts = [" ".join(rng.choices(words, k=length)) for length in lengths]
     train = texts[:3094]
     values = [float(rng.randrange(3)) for _ in train]
-    examples = Examples.of((Text(text), value, None) for text, value in zip(train, values, strict=True))
+    examples = Examples.of(
+        (Text(text), value, None) for text, value in zip(train, values, strict=True)
+    )
 
     encoder = Encoder(Base(scratch / "base"), hardware)
     training.fine_tune(encoder, SENTIMENT, examples.take(range(64)))  # wake the device
     ours, model = timed(lambda: training.fine_tune(encoder, SENTIMENT, examples))
     names, is_bf16 = [SENTIMENT.show(value) for value in values], hardware.dtype == torch.bfloat16
-    theirs = peers.trainer_seconds(str(scratch / "base"), train, names, steps=96, bf16=is_bf16, use_cpu=not hardware.is_gpu)
+    theirs = peers.trainer_seconds(
+        str(scratch / "base"), train, names, steps=96, bf16=is_bf16, use_cpu=not hardware.is_gpu
+    )
     show("training", hardware=str(hardware), seconds=ours, trainer=theirs, ratio=theirs / ours)
 
     checkpoint.export(model, scratch / "tuned")
-    classify = transformers.pipeline("text-classification", str(scratch / "tuned"), device=hardware.device, dtype=hardware.dtype)
+    classify = transformers.pipeline(
+        "text-classification", str(scratch / "tuned"), device=hardware.device, dtype=hardware.dtype
+    )
     peers.labels_of(classify, texts[:128], batch_size=64)
     theirs, _ = timed(lambda: peers.labels_of(classify, texts, batch_size=64))
     ours, outputs = timed(lambda: model.predict([Text(text) for text in texts]))
     show("scoring", rate=len(texts) / ours, pipeline=len(texts) / theirs, ratio=theirs / ours)
 
-    exact = transformers.pipeline("text-classification", str(scratch / "tuned"), device="cpu", top_k=None)
-    by_name = [{each["label"]: each["score"] for each in found} for found in exact(texts[:50], truncation=True)]
-    gap = float(np.abs([[found[name] for name in SENTIMENT.classes] for found in by_name] - outputs[:50]).max())
+    exact = transformers.pipeline(
+        "text-classification", str(scratch / "tuned"), device="cpu", top_k=None
+    )
+    by_name = [
+        {each["label"]: each["score"] for each in found}
+        for found in exact(texts[:50], truncation=True)
+    ]
+    gap = float(
+        np.abs(
+            [[found[name] for name in SENTIMENT.classes] for found in by_name] - outputs[:50]
+        ).max()
+    )
     show("largest difference from fp32 on the CPU", probability=gap)
     if gap > 0.03:
         raise SystemExit("The device's probabilities differ from plain transformers'.")

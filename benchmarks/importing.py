@@ -44,7 +44,9 @@ def main(data: Path, scratch: Path) -> None:
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000
     ids = [sentence_id(row["text"]) for row in many_headlines(data, ROWS)]
     for name, seconds in ours.items():
-        theirs, _ = timed(lambda name=name: with_pandas(scratch / f"{name}.csv", ids, scratch / f"{name}.db"))
+        theirs, _ = timed(
+            lambda name=name: with_pandas(scratch / f"{name}.csv", ids, scratch / f"{name}.db")
+        )
         show(name, seconds=seconds, pandas=theirs, ratio=seconds / theirs, peak_mb=peak)
 
 

@@ -24,12 +24,31 @@ def main() -> None:
         pool = [row for row in rows if split_of(row["text"]) != "test"]
         test = [row for row in rows if split_of(row["text"]) == "test"]
     with tempfile.TemporaryDirectory() as folder:
-        files = write_csv(Path(folder, "pool.csv"), pool), "--test", write_csv(Path(folder, "test.csv"), test)
+        files = (
+            write_csv(Path(folder, "pool.csv"), pool),
+            "--test",
+            write_csv(Path(folder, "test.csv"), test),
+        )
         for strategy in chosen.strategies:
             for seed in chosen.seeds:
-                plan = "--model", chosen.model, "--strategy", strategy, "--seed", seed, "--budget", chosen.budget
-                curve = finlabel("simulate", *files, *plan, "--at", 100, 250, 500)["curve"]
-                show(chosen.part, model=Path(chosen.model).name, strategy=strategy, seed=seed, curve=curve)
+                plan = (
+                    "--model",
+                    chosen.model,
+                    "--strategy",
+                    strategy,
+                    "--seed",
+                    seed,
+                    "--budget",
+                    chosen.budget,
+                )
+                curve = finlabel("simulate", *files, *plan)["curve"]
+                show(
+                    chosen.part,
+                    model=Path(chosen.model).name,
+                    strategy=strategy,
+                    seed=seed,
+                    curve=curve,
+                )
 
 
 if __name__ == "__main__":

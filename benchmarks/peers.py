@@ -22,11 +22,19 @@ class _Stopwatch(transformers.TrainerCallback):
 
 
 def trainer_seconds(
-    model_name: str, texts: Sequence[str], labels: Sequence[str], *, steps: int, thawed: int | None = None, **settings: Any
+    model_name: str,
+    texts: Sequence[str],
+    labels: Sequence[str],
+    *,
+    steps: int,
+    thawed: int | None = None,
+    **settings: Any,
 ) -> float:
     """Three epochs in batches of 32, scaled from `steps` steps after an untimed first one."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(model_name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(model_name, num_labels=3)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        model_name, num_labels=3
+    )
     if thawed:
         for module in (model.bert.embeddings, *model.bert.encoder.layer[:-thawed]):
             module.requires_grad_(False)
@@ -37,12 +45,21 @@ def trainer_seconds(
     watch = _Stopwatch(steps)
     with tempfile.TemporaryDirectory() as folder:
         arguments = transformers.TrainingArguments(
-            folder, per_device_train_batch_size=32, save_strategy="no", report_to="none", disable_tqdm=True, **settings
+            folder,
+            per_device_train_batch_size=32,
+            save_strategy="no",
+            report_to="none",
+            disable_tqdm=True,
+            **settings,
         )
-        trainer = transformers.Trainer(model, arguments, train_dataset=data, processing_class=tokenizer, callbacks=[watch])
+        trainer = transformers.Trainer(
+            model, arguments, train_dataset=data, processing_class=tokenizer, callbacks=[watch]
+        )
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train()
-    return (watch.times[-1] - watch.times[0]) / (len(watch.times) - 1) * 3 * math.ceil(len(data) / 32)
+    return (
+        (watch.times[-1] - watch.times[0]) / (len(watch.times) - 1) * 3 * math.ceil(len(data) / 32)
+    )
 
 
 def labels_of(classify: Any, texts: Sequence[str], **settings: Any) -> list[str]:

@@ -13,7 +13,16 @@ from annotator.core import training
 from annotator.core.project import Project
 from annotator.worker.orders import on_the_spot
 from benchmarks import peers
-from benchmarks.common import MODEL, finlabel, options, phrasebank, phrasebank_project, show, timed, write_csv
+from benchmarks.common import (
+    MODEL,
+    finlabel,
+    options,
+    phrasebank,
+    phrasebank_project,
+    show,
+    timed,
+    write_csv,
+)
 from model_core.progress import quietly
 from model_core.schemes import SENTIMENT
 
@@ -25,7 +34,9 @@ def first(data: Path, scratch: Path) -> None:
         project = phrasebank_project(data, scratch / f"seed{seed}")
         seconds, done = timed(lambda: finlabel("train", project, "--seed", seed))  # noqa: B023
         scores = finlabel("evaluate", project)
-        runs.append({"seconds": seconds, "accuracy": scores["accuracy"], "macro_f1": scores["macro_f1"]})
+        runs.append(
+            {"seconds": seconds, "accuracy": scores["accuracy"], "macro_f1": scores["macro_f1"]}
+        )
         show("finlabel train", seed=seed, **runs[-1])
     ours = {name: fmean(run[name] for run in runs) for name in runs[0]}
     show("finlabel train, mean", **ours)
@@ -34,7 +45,12 @@ def first(data: Path, scratch: Path) -> None:
     plain = peers.trainer_seconds(*given, steps=8)
     show("Trainer as it comes", seconds=plain, ratio=plain / ours["seconds"])
     tuned = peers.trainer_seconds(
-        *given, steps=96, thawed=done["trainable_layers"], bf16=True, use_cpu=True, train_sampling_strategy="group_by_length"
+        *given,
+        steps=96,
+        thawed=done["trainable_layers"],
+        bf16=True,
+        use_cpu=True,
+        train_sampling_strategy="group_by_length",
     )
     show("Trainer, tuned", seconds=tuned, ratio=tuned / ours["seconds"])
 
@@ -44,7 +60,14 @@ def later(data: Path, scratch: Path) -> None:
     rows = phrasebank(data, "train") + phrasebank(data, "validation")
     labeled, pool = rows[:500], [{"text": row["text"]} for row in rows[500:3500]]
     finlabel("new", scratch / "p", "--model", MODEL)
-    finlabel("import", scratch / "p", write_csv(scratch / "a.csv", labeled), write_csv(scratch / "b.csv", pool), "--split", "train")
+    finlabel(
+        "import",
+        scratch / "p",
+        write_csv(scratch / "a.csv", labeled),
+        write_csv(scratch / "b.csv", pool),
+        "--split",
+        "train",
+    )
     with closing(Project(scratch / "p")) as project:
         training.train(project, on_the_spot(quietly))
         ours, _ = timed(lambda: training.train(project, on_the_spot(quietly), seed=1))
@@ -53,11 +76,17 @@ def later(data: Path, scratch: Path) -> None:
     def dataset(texts: list[str], labels: list[int]) -> small_text.TransformersDataset:
         tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
         # 64 tokens, as in its tutorials; its default pads every sentence to 512.
-        return small_text.TransformersDataset.from_arrays(texts, np.array(labels), tokenizer, np.arange(3), max_length=64)
+        return small_text.TransformersDataset.from_arrays(
+            texts, np.array(labels), tokenizer, np.arange(3), max_length=64
+        )
 
-    train = dataset([row["text"] for row in labeled], [SENTIMENT.classes.index(row["label"]) for row in labeled])
+    train = dataset(
+        [row["text"] for row in labeled], [SENTIMENT.classes.index(row["label"]) for row in labeled]
+    )
     some = dataset([row["text"] for row in pool[:150]], [0] * 150)
-    classifier = small_text.TransformerBasedClassification(small_text.TransformerModelArguments(MODEL), 3, num_epochs=1)
+    classifier = small_text.TransformerBasedClassification(
+        small_text.TransformerModelArguments(MODEL), 3, num_epochs=1
+    )
     epoch, _ = timed(lambda: classifier.fit(train))
     scoring, _ = timed(lambda: classifier.predict_proba(some))
     theirs = 10 * epoch + scoring * len(pool) / len(some)

@@ -18,6 +18,7 @@ from benchmarks import peers
 from benchmarks.common import options, phrasebank, sentfin, show, timed, write_csv
 from model_core.neural import checkpoint
 from model_core.neural.hardware import CPU_FP32
+from model_core.neural.model import Model
 from model_core.schemes import SENTIMENT
 from model_core.texts import SPLITS, Text
 
@@ -29,15 +30,25 @@ def openvino(folder: Path) -> Labeller:
     import openvino
 
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder, attn_implementation="sdpa")
-    example = dict(tokenizer(["Sales rose.", "Profit fell by half."], padding=True, return_tensors="pt"))
-    compiled = openvino.compile_model(openvino.convert_model(model.eval(), example_input=example), "CPU")
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(
+        folder, attn_implementation="sdpa"
+    )
+    example = dict(
+        tokenizer(["Sales rose.", "Profit fell by half."], padding=True, return_tensors="pt")
+    )
+    compiled = openvino.compile_model(
+        openvino.convert_model(model.eval(), example_input=example), "CPU"
+    )
 
     def label(texts: Sequence[str]) -> list[str]:
-        order = np.argsort([len(ids) for ids in tokenizer(list(texts), truncation=True)["input_ids"]])
+        order = np.argsort(
+            [len(ids) for ids in tokenizer(list(texts), truncation=True)["input_ids"]]
+        )
         found = np.empty(len(texts), dtype=int)
         for batch in np.array_split(order, max(1, len(texts) // 32)):
-            inputs = tokenizer([texts[i] for i in batch], padding=True, truncation=True, return_tensors="np")
+            inputs = tokenizer(
+                [texts[i] for i in batch], padding=True, truncation=True, return_tensors="np"
+            )
             found[batch] = compiled(dict(inputs))[0].argmax(1)
         return [SENTIMENT.classes[index] for index in found]
 
@@ -48,7 +59,10 @@ def command(folder: Path, scratch: Path, *flags: str) -> Labeller:
     """The real command, file to file. Like its peers, it is timed with its model already loaded."""
 
     def label(texts: Sequence[str]) -> list[str]:
-        source, out = write_csv(scratch / "in.csv", ({"text": text} for text in texts)), scratch / "out.jsonl"
+        source, out = (
+            write_csv(scratch / "in.csv", ({"text": text} for text in texts)),
+            scratch / "out.jsonl",
+        )
         cli.main(["predict", str(folder), str(source), "--out", str(out), "--force", *flags])
         return [json.loads(line)["label"] for line in out.read_text(encoding="utf-8").splitlines()]
 
@@ -67,8 +81,18 @@ def compare(name: str, texts: list[str], folder: Path, contenders: dict[str, Lab
         label(texts[:64])
         seconds, found = timed(lambda label=label: label(texts))
         rates[contender] = rate = len(texts) / seconds
-        same = float(np.mean([SENTIMENT.classes[index] == each for index, each in zip(exact, found, strict=True)]))
-        show(f"{name}: {contender}", rate=rate, equal_to_fp32=same, over_pipeline=rate / rates["pipeline"], over_openvino=rate / rates["OpenVINO"])
+        same = float(
+            np.mean(
+                [SENTIMENT.classes[index] == each for index, each in zip(exact, found, strict=True)]
+            )
+        )
+        show(
+            f"{name}: {contender}",
+            rate=rate,
+            equal_to_fp32=same,
+            over_pipeline=rate / rates["pipeline"],
+            over_openvino=rate / rates["OpenVINO"],
+        )
     return rates["OpenVINO"]
 
 
@@ -80,14 +104,22 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, torch.no_grad():
         scratch = Path(name)
         cli.main(["export-model", str(chosen.project), str(folder := scratch / "model")])
-        contenders = {"OpenVINO": openvino(folder), "predict": command(folder, scratch), "predict --fast": command(folder, scratch, "--fast")}
+        contenders = {
+            "OpenVINO": openvino(folder),
+            "predict": command(folder, scratch),
+            "predict --fast": command(folder, scratch, "--fast"),
+        }
         peer = compare("PhraseBank", texts, folder, contenders)
         compare("SEntFiN", [row["text"] for row in sentfin(chosen.data)[:5000]], folder, contenders)
     model = loaded.required(models.required(Project(chosen.project)))
     pool = [Text(text) for text in texts[:3000]]
-    model.read(pool)
-    seconds, _ = timed(lambda: model.read(pool))
-    show("re-scoring", layers=len(model.top.layers), rate=len(pool) / seconds, over_openvino=len(pool) / seconds / peer)
+    for thawed in (4, len(model.top.layers)):  # as with hundreds of labels, and as in this project
+        top = model.encoder.base.top(SENTIMENT, model.encoder.cut_for(thawed))
+        reader = Model(model.encoder, SENTIMENT, top, model.max_length)
+        reader.probes = model.probes
+        reader.read(pool)
+        rate = len(pool) / timed(lambda reader=reader: reader.read(pool))[0]
+        show("re-scoring", layers=thawed, rate=rate, over_openvino=rate / peer)
 
 
 if __name__ == "__main__":

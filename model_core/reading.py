@@ -23,6 +23,9 @@ class Reading:
     def outputs(self) -> Floats:
         return self.layers[:, -1]
 
+    def first(self, count: int) -> "Reading":
+        return Reading(self.layers[:count], self.vectors[:count], self.cut_short[:count])
+
     def probabilities(self, scheme: Scheme) -> Floats:
         """A score is as uncertain as the upper half of the layers is divided about it."""
         upper = self.layers[:, self.layers.shape[1] // 2 :, 0]

@@ -72,7 +72,7 @@ def add_commands(commands: Commands) -> None:
         "--at",
         type=positive,
         nargs="+",
-        default=[250, 500, 1000],
+        default=[50, 100, 250, 500, 1000],
         metavar="N",
         help="also retrain here",
     )

@@ -6,6 +6,7 @@ fresh ones. In idle time a sweep walks the rest of the pool and promotes the dou
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from random import Random
 
 from annotator.core import models
 from annotator.core.models import Speaker
@@ -60,6 +61,13 @@ def shortlist(
 ) -> tuple[Shortlist, Ranking]:
     """The sentences to score now, and `previous` with its cursor moved past the fresh ones."""
     pool = project.pool()
+    if (
+        project.desk.strategy == "random"
+    ):  # any sample will do, as long as it is not the doubtful one
+        size, previous = (
+            _FIRST_SHORTLIST,
+            replace(previous, shortlist=[], cursor=Random(seed).getrandbits(63)),
+        )
     still_open: dict[int, Sentence] = {}
     for page in pages(previous.shortlist):
         still_open |= pool.among(page)

@@ -22,6 +22,7 @@ from model_core.recipe import Recipe
 from model_core.schemes import SENTIMENT, Scheme
 from model_core.strategies import DEFAULT_STRATEGY
 
+_RERANK = 10  # labels between looks for more, once the ranked queue has run out
 _ANALYST = "simulation"
 
 
@@ -86,13 +87,17 @@ class Replay:
             tally.apply(labeler.label(answer.id, answer.value or 0, answer.agreement))
             # This analyst waits for each round, so only the labels decide when one is due.
             due = training.due(project, tally, last)
-            is_due = not due.needs_variety and (count in plan.marks or not due.labels_to_go)
+            # In random order the rounds between marks would change nothing that is asked for.
+            is_automatic = not due.labels_to_go and plan.strategy != "random"
+            is_due = not due.needs_variety and (count in plan.marks or is_automatic)
             if is_due or count == plan.budget:
                 last = training.train(project, run, plan.seed)
                 offers.follow(
                     ranking.load(project) if last.promoted else ranking.rank(project, run, count)
                 )
                 yield from self._scored(run, count)
+            elif not offers.ranked_left and plan.strategy != "random" and not count % _RERANK:
+                offers.follow(ranking.rank(project, run, count))
 
     def close(self) -> None:
         self.project.close()

@@ -24,7 +24,9 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
     validation = rounds.as_examples(models.labels(project, "validation"))
     base = models.required_base(project)
     described, guideline = models.describe_base(project, base), project.guideline.id
-    listed, previous = ranking.shortlist(project, ranking.load(project), seed + len(labels))
+    listed, previous = ranking.shortlist(
+        project, ranking.load(project), 1_000_003 * seed + len(labels)
+    )
     identity = new_id()
     draft = project.rounds / f"{PARTIAL}{identity}"
     try:

@@ -91,7 +91,7 @@ def _telling_bytes(path: Path) -> bytes:
                 sample += block
             if len(sample) > 2**21:
                 break
-    return bytes(sample)
+    return bytes(sample).replace(b"\r", b"\n")  # line ends are no evidence of an old Mac's encoding
 
 
 def refuse_past(path: Path, limit: int) -> None:

@@ -55,7 +55,8 @@ class Base:
         backend = self.tokenizer.backend_tokenizer
         backend.no_padding()
         backend.enable_truncation(self.longest(max_length))
-        paired = "token_type_ids" in self.tokenizer.model_input_names
+        has_segments = getattr(self.config, "type_vocab_size", 0) > 1
+        paired = has_segments and "token_type_ids" in self.tokenizer.model_input_names
         return [
             Tokens(found.ids, found.type_ids if paired else [], bool(found.overflowing))
             for found in backend.encode_batch_fast(

@@ -32,7 +32,7 @@ class Int8Linear(nn.Module):
         self.gain = (1 / step.clamp(min=_GELU_FLOOR / self.zero if role == "down" else 0)).to(
             hardware.dtype
         )
-        self.offset = torch.tensor(self.zero, dtype=hardware.dtype)
+        self.offset = torch.full_like(self.gain, self.zero)
         weight = weight / self.gain.float()
         self.scales = weight.abs().amax(1).clamp(min=1e-12) / 127
         whole = weight.div_(self.scales[:, None]).round_().to(torch.int8)
@@ -40,7 +40,8 @@ class Int8Linear(nn.Module):
         self.bias, self.zeros = linear.bias.detach(), torch.zeros(len(weight), dtype=torch.long)
 
     def forward(self, rows: Tensor) -> Tensor:
-        whole = torch.addcmul(self.offset, rows, self.gain).round_().clamp_(0, 255).to(torch.uint8)
+        levels = torch.addcmul(self.offset, rows, self.gain).round_().clamp_(0, 255)
+        whole = levels.to(torch.int16).to(torch.uint8)  # the direct cast is not vectorised
         return torch.ops.onednn.qlinear_pointwise(
             whole, 1.0, self.zero, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, rows.dtype, "none", [], ""
         )  # fmt: skip

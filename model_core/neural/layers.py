@@ -28,12 +28,14 @@ class Layer(nn.Module):
         """[T, H] to [T, H]."""
         projected = packing.pad(self.qkv(states)).unflatten(-1, (3, self.heads, -1))
         query, key, value = projected.permute(2, 0, 3, 1, 4)  # [B, A, L, D] each
-        mask = packing.mask[:, None].to(query.dtype)
-        if states.is_cpu:  # at sentence length, 2 to 6 times faster than the fused kernel
-            scores = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5)
-            context = self.dropout(scores.softmax(-1)) @ value
+        mask = packing.mask[:, None]
+        if states.is_cpu:  # at sentence length, 2 to 6 times faster than torch's fused kernels
+            scores = torch.add(mask, query @ key.mT, alpha=query.shape[-1] ** -0.5)  # in fp32
+            weights = scores.sub_(scores.detach().amax(-1, keepdim=True)).clamp_(min=-60).exp_()
+            weights = (weights / weights.sum(-1, keepdim=True)).to(value.dtype)
+            context = self.dropout(weights) @ value
         else:
-            rate = self.dropout.p
+            mask, rate = mask.to(query.dtype), self.dropout.p
             context = functional.scaled_dot_product_attention(query, key, value, mask, rate)
         return self._finish(states, packing.pack(context.transpose(1, 2)))
 

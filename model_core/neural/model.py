@@ -16,7 +16,7 @@ from model_core.neural.encoder import Encoder, Features
 from model_core.neural.kernels import frozen_top
 from model_core.neural.layers import Top, outputs_of
 from model_core.neural.packing import Packing
-from model_core.neural.probes import Probes
+from model_core.neural.probes import Probes, fit_probes
 from model_core.progress import Report, quietly
 from model_core.reading import Reading
 from model_core.schemes import Scheme
@@ -27,9 +27,6 @@ class Trace(NamedTuple):
     logits: Tensor  # [n, width]
     pooled: Tensor  # [n, depth, H]: each layer's mean token; for the last layer, its first token
     cut_short: list[bool]
-
-    def first(self, count: int) -> "Trace":
-        return Trace(self.logits[:count], self.pooled[:count], self.cut_short[:count])
 
 
 class Model:
@@ -128,16 +125,24 @@ class Model:
         return self.reading(self.trace(texts, report))
 
     def reading(self, trace: Trace) -> Reading:
-        logits = trace.logits[:, None]
-        if self.probes is not None:
-            lower = torch.cat([self.probes(part[:, :-1]) for part in trace.pooled.split(512)])
-            logits = torch.cat([lower, logits], 1)
-        return Reading(
-            outputs_of(logits).numpy(), trace.pooled[:, -1].float().numpy(), trace.cut_short
+        if self.probes is None:
+            return _reading(trace, trace.logits[:, None][:, :0])
+        return _reading(
+            trace, torch.cat([self.probes(part[:, :-1]) for part in trace.pooled.split(512)])
         )
+
+    def learn_probes(self, trace: Trace) -> Reading:
+        """Fit the probes on these sentences, and read each as if it had not been among them."""
+        self.probes, held_out = fit_probes(trace.pooled[:, :-1], trace.logits)
+        return _reading(trace, held_out)
 
     def cool(self, temperature: float) -> None:
         """Divide the logits by `temperature` for good, by way of the last weights."""
         for top in (self.top, self.scoring):
             for tensor in top.head.out.parameters():
                 tensor.data /= temperature
+
+
+def _reading(trace: Trace, lower: Tensor) -> Reading:
+    layers = outputs_of(torch.cat([lower, trace.logits[:, None]], 1))
+    return Reading(layers.numpy(), trace.pooled[:, -1].float().numpy(), trace.cut_short)

@@ -42,11 +42,16 @@ def ridge(features: Tensor, targets: Tensor, penalty: float = _PENALTY) -> Ridge
     return Ridge(weight, mean - center @ weight, targets - residual / (1 - leverage[:, None]))
 
 
-def fit_probes(pooled: Tensor, logits: Tensor) -> Probes:
-    """Teach each layer to give the model's answer, which needs no labels and so uses the pool too."""
-    fits = [ridge(pooled[:, layer], logits) for layer in range(pooled.shape[1])]
-    if not fits:
-        return Probes(logits.new_zeros(0, pooled.shape[2], logits.shape[1]), logits[:0])
-    return Probes(
-        torch.stack([fit.weight for fit in fits]), torch.stack([fit.bias for fit in fits])
-    )
+def fit_probes(pooled: Tensor, logits: Tensor) -> tuple[Probes, Tensor]:
+    """Teach each layer to give the model's answer, which needs no labels and so uses the pool too.
+
+    Also returns what the probes say of these very sentences with each left out: [n, layers, width].
+    """
+    layers, width = pooled.shape[1], logits.shape[1]
+    probes = Probes(torch.empty(layers, pooled.shape[2], width), torch.empty(layers, width))
+    held_out = torch.empty(len(logits), layers, width)
+    for layer in range(layers):
+        probes.weight[layer], probes.bias[layer], held_out[:, layer] = ridge(
+            pooled[:, layer], logits
+        )
+    return probes, held_out

@@ -20,8 +20,8 @@ from model_core.progress import Report, quietly
 
 _SAMPLE = 256
 _WORTHWHILE = 4 * _SAMPLE  # below this, calibrating costs more than it saves
-_SAFETY = 1.15  # over the widest margin by which a probe was ever wrong in the sample
-_CLOSE_CALL = 0.1  # a margin, in logits, that int8's rounding could overturn
+_SAFETY = 1.3  # over the widest margin by which a probe was ever wrong in the sample
+_CLOSE_CALL = 0.12  # a margin, in logits, that int8's rounding could overturn
 
 
 class Shortcuts:
@@ -37,7 +37,7 @@ class Shortcuts:
             wrong = guesses.argmax(-1) != trace.logits.argmax(-1)[:, None]
             margins = _margins(guesses)
             # A probe that was never wrong has only shown that the sample is small.
-            limits = _SAFETY * (margins * wrong).amax(0).clamp(min=1)
+            limits = _SAFETY * (margins * wrong).amax(0).clamp(min=1.3)
             self.thresholds = dict(list(enumerate(limits.tolist()))[len(self.layers) // 3 :])
         self.is_int8 = cpu_has_int8() and not encoder.hardware.is_gpu
         if self.is_int8:

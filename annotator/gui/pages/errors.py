@@ -15,6 +15,7 @@ from annotator.gui.widgets.basics import (
     card,
     column,
     counted,
+    holding,
     label,
     row,
     tab,
@@ -102,12 +103,15 @@ class ErrorsPage(Page):
             button("Show all mistakes", self._clear_filter, "quiet"),
         )
         self.inspector = Inspector(session)
-        self.classes, self.hint = ClassButtons(scheme, self._relabel, self), Line(role="muted")
+        self.classes, self.hint = (
+            ClassButtons(scheme, self._relabel, self, across=3),
+            Line(role="muted"),
+        )
         self.inspector.beneath.addWidget(self.hint)
         self.inspector.beneath.addWidget(self.classes)
 
-        left = column(card("", self.matrix, self.scores), (self.details, 1))
-        left.addStrut(370)
+        left = holding(column(card("", self.matrix, self.scores), (self.details, 1)))
+        left.setFixedWidth(410)
         right = column(
             row((self.showing, 1), self.everything), (self.cases, 1), card("", self.inspector)
         )

@@ -45,7 +45,7 @@ class LabelPage(Page):
         self.placeholder = Placeholder(
             row((self._build_card(), 1), self.side, spacing=MARGIN, margin=MARGIN)
         )
-        self.setLayout(self.placeholder)
+        self.setLayout(column(self.placeholder))
         keys.Binding(self, "blind", self.side.blind.click)
         keys.Binding(self, "guidelines", self.side.edit_guidelines)
         QShortcut(
@@ -104,7 +104,9 @@ class LabelPage(Page):
         self.flag = self._key_button("flag", "Flag", self._toggle_flag)
         for each in (*self.levels.values(), self.flag):
             each.setCheckable(True)
-        self.classes = ClassButtons(scheme, self.give, self, large=True)
+        self.classes = ClassButtons(
+            scheme, self.give, self, across=5 if len(scheme.classes) < 6 else 3, large=True
+        )
         self.saved = Line(role="muted")
         self.saved.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         others = [

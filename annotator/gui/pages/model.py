@@ -134,7 +134,7 @@ class ModelPage(Page):
         self.advice.setText(self._advice())
         scores = active.layer_scores if active else []
         self.accuracy.show_bars(
-            [(str(n), [(score, 1)], f"{score:.2f}") for n, score in enumerate(scores, 1)][::-1]
+            [(str(n), [(score, None)], f"{score:.2f}") for n, score in enumerate(scores, 1)][::-1]
         )
         self.accuracy_note.setText(
             f"Round {active.number}, on {active.validation_labels:,} validation sentences. Each lower layer is "

@@ -70,7 +70,7 @@ class ScorePage(Page):
                 margin=MARGIN,
             )
         )
-        self.setLayout(self.placeholder)
+        self.setLayout(column(self.placeholder))
         self.documents.selected.connect(lambda: self._read(0))
         theme.state.changed.connect(self._redraw)
 

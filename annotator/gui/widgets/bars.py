@@ -17,7 +17,9 @@ from model_core.schemes import Scheme
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
-Bar = tuple[str, Sequence[tuple[float, float]], str]  # name, (share, polarity) of each part, figure
+Bar = tuple[
+    str, Sequence[tuple[float, float | None]], str
+]  # name, (share, polarity) of parts, figure
 
 
 class Bars(QWidget):
@@ -67,7 +69,11 @@ class Bars(QWidget):
                 _fill(painter, track, theme.color("hover"))
                 for share, polarity in parts:
                     track.setWidth(max(share, 0) * length)
-                    _fill(painter, track.adjusted(0, 0, -1, 0), theme.tone(polarity))
+                    _fill(
+                        painter,
+                        track.adjusted(0, 0, -1, 0),
+                        theme.color("accent") if polarity is None else theme.tone(polarity),
+                    )
                     track.moveLeft(track.right())
 
     def _row_height(self) -> float:

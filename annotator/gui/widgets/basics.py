@@ -90,7 +90,7 @@ class Choice(QComboBox):
 
     def offer(self, options: Mapping[Any, str]) -> None:
         """Keeps the current value if it is still there."""
-        current = self.value
+        current = self.value if self.count() else next(iter(options), None)
         self.clear()
         self._values = list(options)
         self.addItems(list(options.values()))

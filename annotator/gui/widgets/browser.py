@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import row
+from annotator.gui.widgets.basics import column, row
 from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.record import Record
 from annotator.gui.widgets.table import Column, Table, label_column
@@ -63,8 +63,9 @@ class Browser(QWidget):
                 ),
                 Column("Votes", lambda s: str(s.votes or ""), 5, is_number=True),
                 Column("Split", lambda s: s.split, 8),
-                Column("Note", lambda s: "⚑ " * s.flagged + s.note, 6),
+                Column("Note", lambda s: "⚑ " * s.flagged + s.note, 4),
             ],
+            lines=2,
         )
         header = self.table.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -73,7 +74,7 @@ class Browser(QWidget):
         header.sortIndicatorChanged.connect(lambda: self.search(self._where))
         self.record = Record(session, self)
         self.placeholder = Placeholder(row((self.table, 1), self.record, spacing=MARGIN))
-        self.setLayout(self.placeholder)
+        self.setLayout(column(self.placeholder))
         self.setFocusProxy(self.table)
         self._finding = Latest[tuple[Sequence[int], int]](session.tasks, self._show)
         self.table.selected.connect(lambda: self.record.show_sentence(self.table.current))

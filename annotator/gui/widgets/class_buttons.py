@@ -31,6 +31,7 @@ class ClassButtons(QWidget):
         for index, each in enumerate(self.buttons):
             each.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             each.setAccessibleName(f"Label {scheme.classes[index]}")
+            each.setMinimumWidth(60)  # long names are clipped rather than widening the window
             grid.addWidget(each, *divmod(index, across))
             keys.Binding(
                 keys_in, f"class{index}", each.click

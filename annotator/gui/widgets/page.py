@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
+from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
 
 from annotator.gui.qt import timer
 from annotator.gui.widgets.basics import button, column, holding, label, row
@@ -12,7 +12,7 @@ from annotator.gui.widgets.basics import button, column, holding, label, row
 MARGIN = 18
 
 
-class Placeholder(QStackedLayout):
+class Placeholder(QStackedWidget):
     """Either some content, or a message in its place."""
 
     def __init__(self, content: QLayout) -> None:

@@ -69,6 +69,8 @@ class Plot(QWidget):
                 muted if series.is_guide else theme.color(_HUES[place % 6]),
                 _SYMBOLS[place % 6],
             )
+        if len({x for each in self.series for x in each.x}) == 1:
+            view.setXRange(0, 2 * self.series[0].x[0])
         if not self.series:
             view.addItem(pyqtgraph.TextItem(self._message, muted, anchor=(0.5, 0.5)))
             view.setRange(xRange=(-1, 1), yRange=(-1, 1))

@@ -46,7 +46,7 @@ class Record(QWidget):
                 card("", (reading, 1), self.classes, controls, self.note, row(self.withdraw, None))
             )
         )
-        self.setFixedWidth(360)
+        self.setFixedWidth(350)
         self.show_sentence(None)
 
     def show_sentence(self, sentence: Sentence | None) -> None:

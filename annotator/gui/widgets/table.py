@@ -99,9 +99,12 @@ def _dot(polarity: float) -> QPixmap:
 class Table(QTableView, Generic[T]):
     selected = Signal()
 
-    def __init__(self, name: str, columns: Sequence[Column[T]] = ()) -> None:
+    def __init__(self, name: str, columns: Sequence[Column[T]] = (), *, lines: int = 1) -> None:
         super().__init__()
-        having(self, accessibleName=name, showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        having(
+            self, accessibleName=name, showGrid=False, wordWrap=lines > 1, tabKeyNavigation=False
+        )
+        self._lines = lines
         self._model = _Model()
         self.setModel(self._model)
         self.setSelectionBehavior(self.SelectionBehavior.SelectRows)
@@ -143,7 +146,7 @@ class Table(QTableView, Generic[T]):
 
     def _fit(self) -> None:
         metrics, header = self.fontMetrics(), self.horizontalHeader()
-        self.verticalHeader().setDefaultSectionSize(metrics.height() + 13)
+        self.verticalHeader().setDefaultSectionSize(self._lines * metrics.lineSpacing() + 12)
         for place, column in enumerate(self._model.columns):
             mode = QHeaderView.ResizeMode
             header.setSectionResizeMode(place, mode.Interactive if column.width else mode.Stretch)

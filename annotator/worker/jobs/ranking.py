@@ -8,7 +8,6 @@ from annotator.worker.jobs.scoring import word_counts
 from annotator.worker.orders import Pick, Rank, Ranked, Shortlist, Sweep
 from model_core import acquisition
 from model_core.arrays import Floats
-from model_core.neural.probes import fit_probes
 from model_core.progress import Report
 from model_core.reading import Reading
 from model_core.schemes import Scheme
@@ -22,11 +21,12 @@ def rank(order: Rank, report: Report) -> Ranked:
         return Ranked([], [], "variety")
     if order.model and (model := models.model_of(order.model)):
         trace = model.trace(shortlist.texts, report)
+        reading = model.reading(trace)
         if model.probes is None and (path := models.round_zero_file(order.model)):
-            model.probes = fit_probes(trace.pooled[:, :-1], trace.logits)
+            reading = model.learn_probes(trace)
             with published(path, replace=True) as draft:
                 model.save(draft, 0)
-        return ranked(order.scheme, shortlist, model.reading(trace), "model")
+        return ranked(order.scheme, shortlist, reading, "model")
     if words := word_counts(order.scheme, order.labels):
         return ranked(order.scheme, shortlist, words.read(shortlist.texts), "words")
     texts = [text.text for text in shortlist.texts]
@@ -55,9 +55,7 @@ def ranked(scheme: Scheme, shortlist: Shortlist, reading: Reading, by: str) -> R
         Pick(shortlist.ids[place], reason, layers[place].tolist(), reading.cut_short[place])
         for place, reason in picks
     ]
-    # Keeping the doubtful ones would bias the next random draw, so that strategy keeps its own.
-    keep = range(len(texts)) if shortlist.strategy == "random" else _by_doubt(probabilities)
-    return Ranked(queue, [shortlist.ids[place] for place in keep], by)
+    return Ranked(queue, [shortlist.ids[place] for place in _by_doubt(probabilities)], by)
 
 
 def sweep(order: Sweep, report: Report) -> list[int]:

@@ -6,7 +6,6 @@ from model_core import metrics
 from model_core.arrays import Floats
 from model_core.neural import checkpoint, training
 from model_core.neural.model import Model
-from model_core.neural.probes import fit_probes
 from model_core.progress import Progress, Report
 
 _PROBE_SENTENCES = 1500  # the shortlist, topped up from the training set
@@ -27,8 +26,7 @@ def train(order: Train, report: Report) -> Trained:
         encoder, scheme, order.examples, validation, recipe, seed=order.seed, report=watching
     )
     top_up = order.examples.texts[: max(_PROBE_SENTENCES - len(shortlist.ids), 100)]
-    trace = model.trace([*shortlist.texts, *top_up], report)
-    model.probes = fit_probes(trace.pooled[:, :-1], trace.logits)
+    reading = model.learn_probes(model.trace([*shortlist.texts, *top_up], report))
     order.weights.parent.mkdir(parents=True, exist_ok=True)
     model.save(order.weights, recipe.layers)
 
@@ -44,9 +42,7 @@ def train(order: Train, report: Report) -> Trained:
     if promoted and shortlist.ids:
         from annotator.worker.jobs import ranking  # small-text takes seconds to import
 
-        ranked = ranking.ranked(
-            scheme, shortlist, model.reading(trace.first(len(shortlist.ids))), "model"
-        )
+        ranked = ranking.ranked(scheme, shortlist, reading.first(len(shortlist.ids)), "model")
     hardware = str(encoder.hardware)
     return Trained(
         recipe, epoch, encoder.base.depth, hardware, losses, scores, layer_scores, promoted, ranked

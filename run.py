@@ -1,0 +1,61 @@
+"""Set FinLabel up in `.venv` if need be, then run it.
+
+python run.py              open the app
+python run.py demo         any other words go to the `finlabel` command
+python run.py test         run the tests
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+TORCH = "torch==2.13.0"
+# The default build of torch has CUDA on Linux but not on Windows. PyTorch's own index has it.
+WINDOWS_CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
+
+
+def set_up(*, testing: bool) -> None:
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + TORCH.encode()).hexdigest()
+    stamp = ENVIRONMENT / ("ready-to-test" if testing else "ready")
+    if stamp.is_file() and stamp.read_text() == wanted:
+        return
+    print("Setting FinLabel up. This happens once, and takes a few minutes.", file=sys.stderr)
+    if not PYTHON.exists():
+        venv.create(ENVIRONMENT, with_pip=True)
+    install = [str(PYTHON), "-m", "pip", "install", "--quiet"]
+    if os.name == "nt" and shutil.which("nvidia-smi"):
+        subprocess.run([*install, TORCH, "--index-url", WINDOWS_CUDA_INDEX], check=True)
+    project = ".[dev]" if testing else "."
+    subprocess.run(
+        [*install, TORCH, "--editable", project], cwd=ROOT, stdout=sys.stderr, check=True
+    )
+    for each in {stamp, ENVIRONMENT / "ready"}:
+        each.write_text(wanted)
+
+
+def main(words: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036 (this file is run by whatever Python there is)
+        sys.exit("FinLabel needs Python 3.11 or later.")
+    testing = words[:1] == ["test"]
+    try:
+        set_up(testing=testing)
+    except subprocess.CalledProcessError:
+        sys.exit("The set-up failed: see the messages above. It needs a network connection.")
+    if not testing:
+        return subprocess.call([str(PYTHON), "-m", "annotator", *words])
+    check = "from annotator.gui.preflight import advice; raise SystemExit(advice())"
+    offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    return subprocess.call([str(PYTHON), "-c", check], env=offscreen) or subprocess.call(
+        [str(PYTHON), "-m", "pytest", *words[1:]], cwd=ROOT
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,97 @@
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+from annotator.worker.process import Worker, WorkerLost
+from annotator.worker.serving import Priority
+from model_core.errors import Cancelled, UserError
+from model_core.progress import Progress
+
+
+def count_for_ever(report):
+    for step in range(10**9):
+        report(Progress("Counting", step, loss=0))
+        time.sleep(0.005)
+
+
+def hang(report):
+    time.sleep(600)
+
+
+def pid(report):
+    return os.getpid()
+
+
+def crash(report):
+    os._exit(3)
+
+
+def exhaust(report):
+    raise MemoryError
+
+
+def cancel(progress):
+    raise Cancelled
+
+
+@pytest.fixture
+def worker():
+    with closing(Worker(patience=0.5)) as running:
+        yield running
+
+
+def test_a_crash_or_lack_of_memory_is_a_message_and_the_next_job_runs(worker):
+    with pytest.raises(WorkerLost, match="labels are safe"):
+        worker.run(crash)
+    with pytest.raises(UserError, match="out of memory"):
+        worker.run(exhaust)
+    assert worker.run(pid) != os.getpid()
+
+
+def test_a_job_that_ignores_cancel_is_killed(worker):
+    first, began = worker.run(pid), time.monotonic()
+    with pytest.raises(Cancelled):
+        worker.run(hang, lambda progress: time.monotonic() - began > 0.3 and cancel(progress))
+    assert worker.run(pid) != first
+
+
+def test_a_paused_round_stands_still_yet_short_requests_are_answered(worker):
+    steps, stop = [0], threading.Event()
+
+    def watch(progress):
+        steps.append(progress.done)
+        if stop.is_set():
+            raise Cancelled
+
+    def background():
+        with pytest.raises(Cancelled):
+            worker.run(count_for_ever, watch, Priority.BACKGROUND)
+
+    (thread := threading.Thread(target=background)).start()
+    while steps[-1] < 3:
+        time.sleep(0.02)
+    worker.pause(True)
+    time.sleep(0.3)
+    process = worker.run(pid)
+    time.sleep(0.2)
+    held_at = steps[-1]
+    time.sleep(0.3)
+    assert steps[-1] == held_at
+    stop.set()
+    thread.join()
+    assert worker.run(pid) == process
+
+
+def test_the_worker_ends_when_its_parent_is_killed():
+    script = "from tests.core.test_worker import *; w = Worker(); print(w.run(pid), flush=True); w.run(hang)"
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
+        child = psutil.Process(int(parent.stdout.readline()))
+        parent.kill()
+    gone, _ = psutil.wait_procs([child], timeout=5)
+    assert gone or child.status() == psutil.STATUS_ZOMBIE
