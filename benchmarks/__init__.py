@@ -1,1 +1,2 @@
-"""FinLabel beside its peers. Run each as `python -m benchmarks.NAME DATA`; see docs/benchmarks.md."""
+"""FinLabel beside its peers. Run each as `python -m benchmarks.NAME DATA`; see
+docs/benchmarks.md."""

@@ -15,8 +15,10 @@ from model_core.texts import sentence_id
 ROWS = 1_000_000
 _TABLES = """
     CREATE TABLE sentences (id INTEGER PRIMARY KEY, text TEXT, label TEXT);
-    CREATE TABLE rows (id INTEGER, position INTEGER, date TEXT, ticker TEXT, PRIMARY KEY (id, position)) WITHOUT ROWID;
-    CREATE TABLE labels (id INTEGER, position INTEGER, label TEXT, PRIMARY KEY (id, position)) WITHOUT ROWID;
+    CREATE TABLE rows (id INTEGER, position INTEGER, date TEXT, ticker TEXT,
+        PRIMARY KEY (id, position)) WITHOUT ROWID;
+    CREATE TABLE labels (id INTEGER, position INTEGER, label TEXT,
+        PRIMARY KEY (id, position)) WITHOUT ROWID;
     CREATE INDEX labeled ON sentences (label) WHERE label IS NOT NULL;
 """
 

@@ -56,7 +56,8 @@ def first(data: Path, scratch: Path) -> None:
 
 
 def later(data: Path, scratch: Path) -> None:
-    """A round at 500 labels that re-ranks 3,000 sentences, with the model loaded and the cache warm."""
+    """A round at 500 labels that re-ranks 3,000 sentences, with the model loaded and the cache
+    warm."""
     rows = phrasebank(data, "train") + phrasebank(data, "validation")
     labeled, pool = rows[:500], [{"text": row["text"]} for row in rows[500:3500]]
     finlabel("new", scratch / "p", "--model", MODEL)

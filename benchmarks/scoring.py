@@ -1,4 +1,5 @@
-"""Sentences a second: `predict`, `predict --fast` and re-scoring, beside `pipeline` and OpenVINO."""
+"""Sentences a second: `predict`, `predict --fast` and re-scoring, beside `pipeline` and
+OpenVINO."""
 
 import json
 import sys

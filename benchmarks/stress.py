@@ -1,4 +1,5 @@
-"""Kills at random moments, and a team on a server that restarts. Needs fork, and so Linux or macOS."""
+"""Kills at random moments, and a team on a server that restarts. Needs fork, and so Linux or
+macOS."""
 
 import argparse
 import multiprocessing

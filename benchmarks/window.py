@@ -1,4 +1,5 @@
-"""The real window, driven by its keys: a labelling session, key-press latency, launch and memory."""
+"""The real window, driven by its keys: a labelling session, key-press latency, launch and
+memory."""
 
 import os
 import subprocess

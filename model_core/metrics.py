@@ -83,7 +83,8 @@ def reliability(truth: Floats, probabilities: Floats, bins: int = 5) -> tuple[Fl
 
 
 def _resamples(size: int) -> Floats:
-    """[resamples, size]: how often each item is drawn. Seeded, so that a page shows one interval."""
+    """[resamples, size]: how often each item is drawn. Seeded, so that a page shows one
+    interval."""
     return (
         np.random.default_rng(0)
         .multinomial(size, np.full(size, 1 / size), _RESAMPLES)

@@ -37,6 +37,7 @@ class Reader(Protocol):
 
 
 def settled_at(scheme: Scheme, layers: Floats) -> int:
-    """The layer, from 1, above which the predicted class no longer changes. `layers`: [depth, width]."""
+    """The layer, from 1, above which the predicted class no longer changes. `layers`: [depth,
+    width]."""
     bands = scheme.bands(scheme.values(layers))
     return int(np.flatnonzero(bands != bands[-1]).max(initial=-1)) + 2

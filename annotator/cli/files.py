@@ -86,8 +86,9 @@ def import_(options: Options) -> None:
         show_remarks(remarks)
         if outcome.unreadable_script:
             notice(
-                f"This text is mostly {outcome.unreadable_script}, which {project.desk.base} cannot read. "
-                f"For a multilingual model: finlabel configure {options.project} --model {hub.MULTILINGUAL_MODEL}"
+                f"This text is mostly {outcome.unreadable_script}, which {project.desk.base} "
+                f"cannot read. For a multilingual model: finlabel configure {options.project} "
+                f"--model {hub.MULTILINGUAL_MODEL}"
             )
         facts = {
             "import": outcome.number,

@@ -117,7 +117,8 @@ def evaluate(options: Options) -> None:
         found = _evaluation(project, options.split)
         if len(found.truth) < FEWEST_TO_SCORE:
             notice(
-                f"Only {len(found.truth)} {options.split} labels: too few for these scores to mean much."
+                f"Only {len(found.truth)} {options.split} labels: too few for these scores to "
+                "mean much."
             )
         metric = project.scheme.layer_metric
         first = 1 if found.layers.shape[1] > 1 else 0  # a base's head with no probes has no layers

@@ -15,8 +15,8 @@ from model_core.texts import SPLITS
 
 SIGNATURE = "Written by FinLabel"
 _PROSUS = (
-    f"{hub.DEFAULT_MODEL} was trained on Financial PhraseBank (Malo et al. 2014, CC BY-NC-SA 3.0) and "
-    "its weights declare no licence. Check both before commercial use. The base has seen "
+    f"{hub.DEFAULT_MODEL} was trained on Financial PhraseBank (Malo et al. 2014, CC BY-NC-SA 3.0) "
+    "and its weights declare no licence. Check both before commercial use. The base has seen "
     "PhraseBank's sentences, so no score on them is held-out."
 )
 
@@ -42,12 +42,12 @@ def data_card(
         _table(
             ["Split", *names], ([s, *(f"{labels[s, name]:,}" for name in names)] for s in SPLITS)
         ),
-        "Validation and test sentences were never picked by uncertainty. Training sentences may have "
-        "been, and then hold more hard cases than their source does.",
+        "Validation and test sentences were never picked by uncertainty. Training sentences may "
+        "have been, and then hold more hard cases than their source does.",
         "## Agreement",
-        "*Stated* is one annotator's estimate of how many colleagues would concur. *Measured* is the "
-        "majority's share of several votes. In PhraseBank's layout, a sentence with no level is in "
-        "the widest file only.",
+        "*Stated* is one annotator's estimate of how many colleagues would concur. *Measured* is "
+        "the majority's share of several votes. In PhraseBank's layout, a sentence with no level "
+        "is in the widest file only.",
         _table(
             ["Kind", "Level", "Labels"],
             ([s, f"{level}%" if level else "", f"{n:,}"] for s, level, n in levels),
@@ -90,7 +90,8 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
         "```python\nfrom transformers import pipeline\n\n"
         f'classify = pipeline("text-classification", model="path/to/this/folder"{options})\n'
         'classify("Operating profit rose by a fifth.", truncation=True)\n'
-        'classify({"text": "Acme won the order from Birch.", "text_pair": "Birch"})  # about Birch\n```',
+        'classify({"text": "Acme won the order from Birch.", "text_pair": "Birch"})  # about '
+        "Birch\n```",
         f"Text is cut at {recipe.max_length} tokens. "
         + (
             "Probabilities are temperature-scaled on the validation set."
@@ -110,10 +111,11 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
             ),
         ),
         "## Training",
-        f"The top {recipe.layers} of {chosen.depth} layers, for {chosen.epoch} epochs in batches of "
-        f"{recipe.batch_size}, at a peak learning rate of {recipe.learning_rate:.2g} that falls by a "
-        f"factor of {recipe.layer_decay} with each layer. Seed {chosen.seed}, on {chosen.hardware}, "
-        f"under version {chosen.guideline} of the guidelines. The round's id is {chosen.id}.",
+        f"The top {recipe.layers} of {chosen.depth} layers, for {chosen.epoch} epochs in batches "
+        f"of {recipe.batch_size}, at a peak learning rate of {recipe.learning_rate:.2g} that "
+        f"falls by a factor of {recipe.layer_decay} with each layer. Seed {chosen.seed}, on "
+        f"{chosen.hardware}, under version {chosen.guideline} of the guidelines. The round's id "
+        f"is {chosen.id}.",
         "## Limits",
         *filter(None, [project.notice]),
         "It reflects its annotators' reading of their own sentences. It is not investment advice.",

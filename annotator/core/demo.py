@@ -1,4 +1,5 @@
-"""A sample project. Its sentences, about fictional companies, are model-written and model-labelled."""
+"""A sample project. Its sentences, about fictional companies, are model-written and model-
+labelled."""
 
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +9,10 @@ from annotator.core.importing import Source, import_files
 from annotator.core.project import Project, is_project
 from annotator.files import published
 
-NOTICE = "Demo: the companies are fictional. A language model wrote these sentences and gave the labels that came with them."
+NOTICE = (
+    "Demo: the companies are fictional. A language model wrote these sentences and gave the "
+    "labels that came with them."
+)
 _FILES = ("demo-model-labelled.csv", "demo-model-relabelled.csv")
 
 

@@ -1,4 +1,5 @@
-"""One person's acts: label, skip, flag, note, correct, decide and undo. Each is committed at once."""
+"""One person's acts: label, skip, flag, note, correct, decide and undo. Each is committed at
+once."""
 
 import json
 from typing import Any, NamedTuple

@@ -45,8 +45,9 @@ def back_up_if_due(project: Project, every: timedelta = EVERY) -> Backup | None:
 
 
 def restore(folder: Path, backup: Backup) -> Path:
-    """Go back to a backup of a closed project, keeping what it replaces. Returns the folder to open.
+    """Go back to a backup of a closed project, keeping what it replaces.
 
+    Returns the folder to open.
     Colleagues' work on a server is never rolled back: its backup opens as a new, local project.
     """
     with closing(Database.file(backup.path)) as source:

@@ -31,7 +31,8 @@ def save(folder: Path, url: URL) -> None:
 
 
 def load(folder: Path, password: str | None = None) -> URL:
-    """Without a password here or in the system's keyring, the driver tries PGPASSWORD and .pgpass."""
+    """Without a password here or in the system's keyring, the driver tries PGPASSWORD and
+    .pgpass."""
     import keyring
 
     url = parse(read_json(folder / FILE)["url"])

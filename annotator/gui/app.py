@@ -57,7 +57,10 @@ def apologize(window: MainWindow, error: BaseException, trace: TracebackType | N
         return
     logging.error("Unexpected error", exc_info=(type(error), error, trace))
     if not window.findChild(QMessageBox):  # one at a time, if it keeps happening
-        text = "Something went wrong in FinLabel. Your labels are saved, and you can carry on.\n\nThe details are in the log file (Help menu)."
+        text = (
+            "Something went wrong in FinLabel. Your labels are saved, and you can carry on.\n\n"
+            "The details are in the log file (Help menu)."
+        )
         box = dialogs("base").message(window, "Unexpected error", text)
         box.setDetailedText("".join(traceback.format_exception(error)))
         box.open()

@@ -69,7 +69,8 @@ def rebind(scheme: Scheme, wanted: Mapping[str, str]) -> None:
 
 
 class Binding(QShortcut):
-    """A key that works anywhere in `widget` except in a text box, and once however long it is held."""
+    """A key that works anywhere in `widget` except in a text box, and once however long it is
+    held."""
 
     def __init__(self, widget: QWidget, action: str, act: Callable[[], object]) -> None:
         super().__init__(widget)

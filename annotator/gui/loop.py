@@ -219,7 +219,8 @@ class Loop(QObject):
         self._decide()
 
     def _failed(self, error: BaseException) -> None:
-        """Whatever broke may well break again, so it is not retried until there is more to learn."""
+        """Whatever broke may well break again, so it is not retried until there is more to
+        learn."""
         logging.error("Background work failed", exc_info=error)
         self._train_after = self._rank_after = self._acts + FEWEST_LABELS
         cause = str(error).partition("\n")[0]

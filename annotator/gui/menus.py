@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from annotator.gui.window import MainWindow
 
 _Key = QKeySequence.StandardKey
-_ABOUT = f"FinLabel {__version__}\n\nLabel financial sentences while FinBERT learns from them.\nFree software under the MIT licence. It uses Qt under the LGPL."
+_ABOUT = (
+    f"FinLabel {__version__}\n\nLabel financial sentences while FinBERT learns from them.\nFree "
+    "software under the MIT licence. It uses Qt under the LGPL."
+)
 
 
 class Menus:

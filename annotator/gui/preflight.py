@@ -37,7 +37,10 @@ def advice() -> str | None:
             f"  Fedora:          sudo dnf install {fedora}"
         )
     if platform == "xcb" and not os.environ.get("DISPLAY"):
-        return "There is no display to open the window on. `finlabel --help` lists what works without one."
+        return (
+            "There is no display to open the window on. `finlabel --help` lists what works "
+            "without one."
+        )
     return None
 
 

@@ -51,7 +51,8 @@ class Task(QObject):
 
 
 class Tasks(QObject):
-    """Threads are daemons and never waited for long: a destroyed QThread would abort the program."""
+    """Threads are daemons and never waited for long: a destroyed QThread would abort the
+    program."""
 
     _finished = Signal(object)
 

@@ -125,7 +125,8 @@ class MainWindow(QMainWindow):
         self.close_project()
 
     def _open(self, folder: Path, open_it: Callable[[], Project]) -> None:
-        """Off this thread: a project may need migrating or clearing up, and a server may be slow."""
+        """Off this thread: a project may need migrating or clearing up, and a server may be
+        slow."""
         if self.tasks.running:
             return
         self.stack.setEnabled(False)

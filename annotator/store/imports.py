@@ -46,7 +46,10 @@ class Added:
 
     def __str__(self) -> str:
         def both(sentences: int, labels: int) -> str:
-            return f"{sentences:,} sentence{'s' * (sentences != 1)} and {labels:,} label{'s' * (labels != 1)}"
+            return (
+                f"{sentences:,} sentence{'s' * (sentences != 1)} and {labels:,} "
+                f"label{'s' * (labels != 1)}"
+            )
 
         known = f" Already present: {both(self.known_sentences, self.known_labels)}."
         return f"Added {both(self.sentences, self.labels)}.{known * bool(self.known_sentences)}"

@@ -45,7 +45,8 @@ class Worker:
         report: Report = quietly,
         priority: Priority = Priority.USER,
     ) -> T:
-        """As `job(report)`, but in the worker. `report` is called here, at least ten times a second."""
+        """As `job(report)`, but in the worker. `report` is called here, at least ten times a
+        second."""
         link, ticket = self._connect(), next(self._tickets)
         inbox = link.expect(ticket)
         link.send("pause", 0, self._paused)

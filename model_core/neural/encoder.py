@@ -52,7 +52,8 @@ class Encoder:
         stage: str,
         report: Report,
     ) -> Iterator[tuple[list[int], T]]:
-        """`work` on sentences of like length, with their indices; fewer at once if memory runs out."""
+        """`work` on sentences of like length, with their indices; fewer at once if memory runs
+        out."""
         lengths = [len(each.ids) for each in tokens]
         waiting = list(by_length(lengths, self.batch_tokens))[::-1]
         done, total = 0, sum(lengths)

@@ -42,9 +42,8 @@ class Int8Linear(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         levels = torch.addcmul(self.offset, rows, self.gain).round_().clamp_(0, 255)
         whole = levels.to(torch.int16).to(torch.uint8)  # the direct cast is not vectorised
-        return torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, self.zero, self.weight, self.scales, self.zeros, self.bias, 1.0, 0, rows.dtype, "none", [], ""
-        )  # fmt: skip
+        given = whole, 1.0, self.zero, self.weight, self.scales, self.zeros, self.bias
+        return torch.ops.onednn.qlinear_pointwise(*given, 1.0, 0, rows.dtype, "none", [], "")
 
 
 @contextmanager

@@ -149,7 +149,8 @@ def losses(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def best_temperature(logits: Tensor, targets: Tensor) -> float:
-    """Temperature scaling (Guo et al. 2017), by a search that cannot run away on a perfect score."""
+    """Temperature scaling (Guo et al. 2017), by a search that cannot run away on a perfect
+    score."""
     candidates: list[float] = torch.logspace(-1, 3, 81, base=2).tolist()
     return min(candidates, key=lambda each: losses(logits / each, targets.float()).mean().item())
 

@@ -188,7 +188,8 @@ def test_commands_without_a_model_and_the_window_load_no_torch(project, tmp_path
             __import__(module.name)
         cli.main(["import", {str(project.folder)!r}, {str(samples.CASES / "awkward_text.csv")!r}])
         cli.main(["export", {str(project.folder)!r}, {str(tmp_path / "out.csv")!r}])
-        print(json.dumps([name for name in ("torch", "transformers", "small_text", "sklearn") if name in sys.modules]))
+        heavy = "torch", "transformers", "small_text", "sklearn"
+        print(json.dumps([name for name in heavy if name in sys.modules]))
     """
     done = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
@@ -199,9 +200,11 @@ def test_commands_without_a_model_and_the_window_load_no_torch(project, tmp_path
 def test_the_neural_engine_imports_on_a_bare_host():
     script = """if True:
         import pkgutil, sys
-        sys.modules.update(dict.fromkeys(["PySide6", "sqlalchemy", "datasets", "small_text", "diskcache", "annotator"]))
+        absent = "PySide6", "sqlalchemy", "datasets", "small_text", "diskcache", "annotator"
+        sys.modules.update(dict.fromkeys(absent))
         from model_core import neural
-        print(len([__import__(each.name) for each in pkgutil.walk_packages(neural.__path__, "model_core.neural.")]))
+        modules = pkgutil.walk_packages(neural.__path__, "model_core.neural.")
+        print(len([__import__(each.name) for each in modules]))
     """
     assert (
         int(subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout)

@@ -89,7 +89,10 @@ def test_a_paused_round_stands_still_yet_short_requests_are_answered(worker):
 
 
 def test_the_worker_ends_when_its_parent_is_killed():
-    script = "from tests.core.test_worker import *; w = Worker(); print(w.run(pid), flush=True); w.run(hang)"
+    script = (
+        "from tests.core.test_worker import *; w = Worker(); print(w.run(pid), flush=True); "
+        "w.run(hang)"
+    )
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as parent:
         child = psutil.Process(int(parent.stdout.readline()))
         parent.kill()

@@ -83,7 +83,8 @@ def test_a_filing_loses_its_menus_tables_and_hidden_facts(tmp_path):
     <div>Item 1A. Risk Factors</div>
     <div>Revenue was $<ix:nonFraction>60.9</ix:nonFraction> billion<sup>1</sup> &amp; rising.</div>
     <table><tr><td>Net sales</td><td>$ 1,234</td></tr></table>
-    <div>Demand for our products may fall short of what we expect, in which case we would have to</div>
+    <div>Demand for our products may fall short of what we expect,
+    in which case we would have to</div>
     <div>12</div><hr style="page-break-after:always"><div>Table of Contents</div>
     <div>write inventory down. <!-- note -->Costs rose too.</div></body></html>"""
     found, _ = read(written(tmp_path / "filing.htm", page))
@@ -95,7 +96,10 @@ def test_a_filing_loses_its_menus_tables_and_hidden_facts(tmp_path):
 
 
 def test_markdown_loses_its_markup_only(tmp_path):
-    text = "# Results\n\nAgilent <A> **rose** on [the news](x).\n\n```\nThis is code here.\n```\n\n- Orders fell again.\n"
+    text = (
+        "# Results\n\nAgilent <A> **rose** on [the news](x).\n\n```\nThis is code here.\n```\n\n"
+        "- Orders fell again.\n"
+    )
     assert texts(written(tmp_path / "notes.md", text)) == [
         "Agilent <A> rose on the news.",
         "Orders fell again.",

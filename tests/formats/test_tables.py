@@ -132,7 +132,10 @@ def test_a_late_accent_is_not_missed(tmp_path):
 
 
 def test_rows_that_do_not_fit_are_reported_by_number(file):
-    text = f"text,label\nGood,Bullish\n,positive\nOdd,maybe\nOne, two,neutral\n{'x' * 10_001},neutral\nN\0l,neutral\n"
+    text = (
+        "text,label\nGood,Bullish\n,positive\nOdd,maybe\nOne, two,neutral\n"
+        f"{'x' * 10_001},neutral\nN\0l,neutral\n"
+    )
     found, remarks = read(file(text + "Fine,neutral\n" * 9))
     assert (found[0].opinion.value, len(found)) == (2, 10)
     assert [remark.split(":")[0][-1] for remark in remarks.set_aside] == list("34567")
@@ -241,7 +244,8 @@ def test_label_studio_keeps_who_when_and_skips(file):
 def test_label_studios_own_agreement_is_not_ours(file):
     found, _ = read(
         file(
-            "id,text,annotator,annotation_id,created_at,lead_time,sentiment,agreement\n1,A rose,3,9,2025-01-01,2,Positive,100\n"
+            "id,text,annotator,annotation_id,created_at,lead_time,sentiment,agreement\n1,A "
+            "rose,3,9,2025-01-01,2,Positive,100\n"
         )
     )
     assert (found[0].opinion.value, found[0].opinion.agreement) == (2, None)

@@ -19,7 +19,8 @@ _BULLET = re.compile(
 _WIDE = re.compile("[\u3040-\u30ff\u3400-\u9fff]")  # scripts that put no space between words
 # A full stop after these does not end a sentence: never, or not before a number.
 _UNFINISHED = re.compile(
-    r"(\b(approx|vs|e\.g|i\.e|incl|excl|Messrs|Mr|Mrs|Ms|Dr|St)|^(Item|Part|Note) \w{1,3}|\b[A-Z][a-z]+ [A-Z])\.$"
+    r"(\b(approx|vs|e\.g|i\.e|incl|excl|Messrs|Mr|Mrs|Ms|Dr|St)|^(Item|Part|Note) \w{1,3}|"
+    r"\b[A-Z][a-z]+ [A-Z])\.$"
 )
 _BEFORE_NUMBER = re.compile(r"\b(Nos?|Vol|Fig|pp?|est|Rs|ca|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.$")
 _FIGURE = r"[-(]?[$€£¥]?\s?(\d[\d,.]*|—)\s?\)?\s?%?\)?"

@@ -29,8 +29,8 @@ def write_phrasebank(folder: Path, sheet: Sheet) -> None:
                 if char in "\r\n" or 0x7F < ord(char) < 0xA0 or ord(char) > 0xFF
             ]:
                 raise UserError(
-                    f"PhraseBank's format is one line of Latin-1 for each sentence, and cannot hold "
-                    f"{odd[0]!r} in “{row['text'][:60]}”. Choose another format."
+                    "PhraseBank's format is one line of Latin-1 for each sentence, and cannot "
+                    f"hold {odd[0]!r} in “{row['text'][:60]}”. Choose another format."
                 )
             for level, file in files.items():
                 if level <= (row["agreement"] or 50):

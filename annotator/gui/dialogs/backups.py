@@ -32,7 +32,10 @@ class BackupsDialog(Dialog):
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
         self.table.show_items(found := safekeeping.available(folder), 0)
-        advice = "What you have now is kept as a backup too. A team server’s backup opens as a separate project."
+        advice = (
+            "What you have now is kept as a backup too. A team server’s backup opens as a "
+            "separate project."
+        )
         self.lay_out(
             (self.table, 1),
             label(

@@ -43,7 +43,10 @@ class BaseModelDialog(Dialog):
         super().__init__(parent, "Base model", "Use this model")
         self.loop = loop
         self.model = ModelBox(loop.project.desk.base)
-        advice = "Any BERT, RoBERTa or DistilBERT model, by its name on Hugging Face or from a folder. It applies from the next round; your labels stay as they are."
+        advice = (
+            "Any BERT, RoBERTa or DistilBERT model, by its name on Hugging Face or from a "
+            "folder. It applies from the next round; your labels stay as they are."
+        )
         self.lay_out(label(advice, wrap=True), self.model)
 
     def perform(self) -> None:

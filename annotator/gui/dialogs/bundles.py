@@ -76,7 +76,8 @@ def merge(session: Session, paths: Sequence[str]) -> None:
         session.reload()
         new, known = sum(each.labels for each in added), sum(each.known_labels for each in added)
         session.tell(
-            f"Merged {counted(len(added), 'bundle')}: {counted(new, 'new label')}, {known:,} already present."
+            f"Merged {counted(len(added), 'bundle')}: {counted(new, 'new label')}, {known:,} "
+            "already present."
         )
 
     if paths:

@@ -35,7 +35,8 @@ def folder(parent: QWidget, title: str) -> Path | None:
 
 
 def file_to_save(parent: QWidget, name: str, kinds: Mapping[str, str]) -> Path | None:
-    """The dialog adds the suffix itself, and so asks before replacing the file that is really meant."""
+    """The dialog adds the suffix itself, and so asks before replacing the file that is really
+    meant."""
     filters = {f"{title} (*{suffix})": suffix for title, suffix in kinds.items()}
     dialog = QFileDialog(parent, "Save", str(last_folder()))
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

@@ -112,7 +112,10 @@ class ExportModelDialog(_ExportDialog):
         super().__init__(
             parent, session, "Export model", f"{session.project.folder.name} round {active.number}"
         )
-        advice = f"Round {active.number}, as a folder that transformers loads by itself, with a model card."
+        advice = (
+            f"Round {active.number}, as a folder that transformers loads by itself, with a model "
+            "card."
+        )
         self.lay_out(
             label(advice, wrap=True),
             form({"Name": self.name, "Save in": self.folder}),

@@ -22,7 +22,10 @@ class GuidelinesDialog(Dialog):
             minimumHeight=300,
         )
         titles = {
-            each: f"{each.id}, by {each.author} on {datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}"
+            each: (
+                f"{each.id}, by {each.author} on "
+                f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}"
+            )
             for each in settings.guidelines(session.project.database)[::-1]
         }
         self.versions = Choice(

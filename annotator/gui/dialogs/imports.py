@@ -58,7 +58,10 @@ def _report(parent: QWidget, loop: Loop, outcome: Outcome) -> None:
             models.choose_base(session.project, hub.MULTILINGUAL_MODEL)
             loop.fetch()
 
-        text = f"This text is mostly {outcome.unreadable_script}, which {session.project.desk.base} cannot read."
+        text = (
+            f"This text is mostly {outcome.unreadable_script}, which {session.project.desk.base} "
+            "cannot read."
+        )
         session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "base"))
 
 
@@ -96,7 +99,10 @@ class ImportsDialog(Dialog):
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
         self.table.show_items(imports.finished(session.project.database)[::-1])
-        advice = "Undoing an import removes its sentences and its labels, after a backup. Sentences labelled since are kept."
+        advice = (
+            "Undoing an import removes its sentences and its labels, after a backup. Sentences "
+            "labelled since are kept."
+        )
         self.lay_out((self.table, 1), label(advice, "muted", wrap=True))
 
     def perform(self) -> None:

@@ -96,7 +96,8 @@ class SourcesDialog(Dialog):
         self._look()
 
     def perform(self) -> None:
-        """Files that have not been looked at are previewed in turn, stopping at the first question."""
+        """Files that have not been looked at are previewed in turn, stopping at the first
+        question."""
         self._choose_rest(look=False)
         if waiting := [each for each in self.choices if each not in self._answered]:
             self._finishing, self.files.value = True, waiting[0]

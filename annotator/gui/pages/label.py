@@ -152,7 +152,8 @@ class LabelPage(Page):
         self.setFocus()
 
     def refresh(self) -> None:
-        """The sentence on screen is never swapped, unless it has been answered or removed elsewhere."""
+        """The sentence on screen is never swapped, unless it has been answered or removed
+        elsewhere."""
         project = self.session.project
         self.agreement_title.setText(
             "Agreement (required)" if project.requires_agreement else "Agreement"
@@ -210,7 +211,8 @@ class LabelPage(Page):
             has_any = self.session.tally.sentences
             self.placeholder.empty(
                 "Everything is labelled" if has_any else "Bring in something to label",
-                "Skipped sentences are on the Data page. Import more, or export your work from the File menu."
+                "Skipped sentences are on the Data page. Import more, or export your work from "
+                "the File menu."
                 if has_any
                 else "Drop a spreadsheet, transcript, filing or PDF on this window, or choose one.",
                 ("Import…", self._import_files),

@@ -51,7 +51,8 @@ class SidePanel(QWidget):
         self.tabs.addTab(tab(column(scrolling(column(self.guidelines, edit, None)))), "Guidelines")
         self.tabs.addTab(tab(column(scrolling(column(self.misses, None)))), "Recent misses")
         top = card("", (self.prediction, 1), self.blind)
-        # Tall enough for twelve layers whether or not they show, so that nothing jumps between sentences.
+        # Tall enough for twelve layers whether or not they show, so that nothing jumps between
+        # sentences.
         top.setMinimumHeight(
             round(self.fontMetrics().height() * (17.5 + 1.4 * len(session.scheme.classes)))
         )
@@ -104,7 +105,8 @@ class SidePanel(QWidget):
             return "The model agreed."
         text = offer.sentence.text
         self._misses.appendleft(
-            f"{text[:110]}{'…' * (len(text) > 110)}\nYou: {scheme.show(value)}. Model: {scheme.show(predicted)}."
+            f"{text[:110]}{'…' * (len(text) > 110)}\nYou: {scheme.show(value)}. Model: "
+            f"{scheme.show(predicted)}."
         )
         self.misses.setText("\n\n".join(self._misses))
         return f"The model said {scheme.show(predicted)}."

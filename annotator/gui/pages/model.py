@@ -137,8 +137,8 @@ class ModelPage(Page):
             [(str(n), [(score, None)], f"{score:.2f}") for n, score in enumerate(scores, 1)][::-1]
         )
         self.accuracy_note.setText(
-            f"Round {active.number}, on {active.validation_labels:,} validation sentences. Each lower layer is "
-            "read by a probe that was trained to give the model’s answer."
+            f"Round {active.number}, on {active.validation_labels:,} validation sentences. Each "
+            "lower layer is read by a probe that was trained to give the model’s answer."
             if active and scores
             else f"Too few to score: this needs a round with {FEWEST_TO_SCORE} validation labels."
         )
@@ -147,11 +147,17 @@ class ModelPage(Page):
     def _advice(self) -> str:
         history, validation = self.session.rounds, self.session.tally.labeled("validation")
         if not any(each.scores for each in history):
-            return f"Scores begin at {FEWEST_TO_SCORE} validation labels; you have {validation}. They are mixed in as you label."
+            return (
+                f"Scores begin at {FEWEST_TO_SCORE} validation labels; you have {validation}. "
+                "They are mixed in as you label."
+            )
         outlook = training.outlook(self.session.project, history)
         if outlook is None:
             return "The band is a 95% interval. Keep labelling: a trend needs four scored rounds."
-        trend = f"Doubling the labels has lately given {outlook.gain * 100:+.1f} points (± {outlook.error * 100:.1f})."
+        trend = (
+            f"Doubling the labels has lately given {outlook.gain * 100:+.1f} points (± "
+            f"{outlook.error * 100:.1f})."
+        )
         verdict = (
             "More labels have stopped paying: review errors instead."
             if outlook.has_stopped_paying

@@ -1,4 +1,5 @@
-"""The base model, the sampling strategy and the training recipe. Changes apply from the next round."""
+"""The base model, the sampling strategy and the training recipe. Changes apply from the next
+round."""
 
 from dataclasses import replace
 from typing import Any
@@ -83,7 +84,8 @@ class SettingsTab(QWidget):
         recipe = card(
             "Training",
             label(
-                "Automatic settings follow the number of labels. Changes apply from the next round.",
+                "Automatic settings follow the number of labels. Changes apply from the next "
+                "round.",
                 "muted",
                 wrap=True,
             ),

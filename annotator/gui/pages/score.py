@@ -76,7 +76,10 @@ class ScorePage(Page):
 
     def refresh(self) -> None:
         if self.scores is None:
-            advice = "Score a call, a filing or a table with the active model, without adding it to the project."
+            advice = (
+                "Score a call, a filing or a table with the active model, without adding it to "
+                "the project."
+            )
             self.placeholder.empty("Put the model to work", advice, ("Score files…", self.choose))
 
     def choose(self) -> None:
@@ -99,7 +102,8 @@ class ScorePage(Page):
         self.scores = scores
         documents = list(scores.scoring.documents.values())
         self.summary.setText(
-            f"{counted(sum(d.classes.total() for d in documents), 'sentence')} in {counted(len(documents), 'document')}"
+            f"{counted(sum(d.classes.total() for d in documents), 'sentence')} in "
+            f"{counted(len(documents), 'document')}"
         )
         self.placeholder.fill()
         self.documents.show_items(documents, 0)

@@ -111,14 +111,16 @@ class TeamPage(Page):
             }
         )
         trust = label(
-            "Each person labels without seeing the others’ answers. A name is taken on trust: it is not a login.",
+            "Each person labels without seeing the others’ answers. A name is taken on trust: it "
+            "is not a login.",
             "muted",
             wrap=True,
         )
         by_file = card(
             "By file",
             label(
-                "Hand each colleague a bundle. They open it in FinLabel, label, and hand it back. Merge the returned ones in any order.",
+                "Hand each colleague a bundle. They open it in FinLabel, label, and hand it "
+                "back. Merge the returned ones in any order.",
                 "muted",
                 wrap=True,
             ),
@@ -131,9 +133,14 @@ class TeamPage(Page):
         )
         url = session.project.database.engine.url
         live = (
-            "To label together live, choose File, New project, and give the address of a PostgreSQL database. Colleagues do the same with the same address."
+            "To label together live, choose File, New project, and give the address of a "
+            "PostgreSQL database. Colleagues do the same with the same address."
             if session.project.database.path
-            else f"This project is live on the database {url.database} at {url.host or 'this computer'}. Nobody is offered a sentence that a colleague has open."
+            else (
+                f"This project is live on the database {url.database} at "
+                f"{url.host or 'this computer'}. Nobody is offered a sentence that a colleague "
+                "has open."
+            )
         )
         body = column(
             card("", fields, self.required, trust),

@@ -34,7 +34,10 @@ class Welcome(QWidget):
             signal.connect(
                 lambda index: self.isEnabled() and reopen(self.recent.items[index.row()])
             )
-        pitch = "Label financial sentences while FinBERT learns from you. Your text never leaves this computer unless you send it."
+        pitch = (
+            "Label financial sentences while FinBERT learns from you. Your text never leaves "
+            "this computer unless you send it."
+        )
         body = holding(
             column(
                 row(icon, label("FinLabel", "hero"), None, spacing=14),

@@ -58,7 +58,10 @@ class Passage(QLabel):
             tinted(start, end, push / max(strongest, 0.2)) for start, end, push in self._pushes
         ]
         if self._target and not marks:
-            style = f"font-weight: 600; background: {theme.state.colors.soft}; color: {theme.state.colors.accent_text}"
+            style = (
+                f"font-weight: 600; background: {theme.state.colors.soft}; color: "
+                f"{theme.state.colors.accent_text}"
+            )
             found = re.finditer(re.escape(self._target), self.plain, re.IGNORECASE)
             marks = [(*match.span(), style) for match in found]
         self.setText(html(self.plain, marks))

@@ -137,4 +137,7 @@ def _describe(entry: Annotation, scheme: Scheme) -> str:
         entry.guideline and f"guidelines {entry.guideline}",
         seen,
     )
-    return f"{entry.annotator}: {what}{' (undo)' * bool(entry.undoes)}\n{' · '.join(filter(None, how))}"
+    return (
+        f"{entry.annotator}: {what}{' (undo)' * bool(entry.undoes)}\n"
+        f"{' · '.join(filter(None, how))}"
+    )

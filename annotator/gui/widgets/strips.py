@@ -134,7 +134,8 @@ class StatusStrip(QFrame):
             self.gauge.follow(loop.task)
         if active and active.scores:
             self.score.setText(
-                f"Round {active.number}: {TITLES[headline]} {active.scores[headline]}, n = {active.validation_labels:,}"
+                f"Round {active.number}: {TITLES[headline]} {active.scores[headline]}, n = "
+                f"{active.validation_labels:,}"
             )
         else:
             self.score.setText(f"Round {active.number}: too few to score" if active else "")
@@ -151,7 +152,10 @@ def describe(session: Session, loop: Loop) -> str:
             return f"{name} is paused"
         if progress.thawed is None:
             return f"{name}: {progress.stage.lower()}"
-        return f"{name}: training {'the top ' + counted(progress.thawed, 'layer') if progress.thawed else 'the head'}"
+        return (
+            f"{name}: training "
+            f"{'the top ' + counted(progress.thawed, 'layer') if progress.thawed else 'the head'}"
+        )
     if loop.is_paused:
         return "Automatic rounds are paused"
     if loop.step:
