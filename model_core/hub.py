@@ -1,5 +1,6 @@
 """Finding a model's files, on disk or on the Hugging Face Hub. It needs no torch."""
 
+import json
 import os
 import re
 from hashlib import blake2b
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from model_core.errors import UserError
+from model_core.schemes import Scheme
 
 DEFAULT_MODEL = "ProsusAI/finbert"
 FALLBACK_MODEL = "google-bert/bert-base-uncased"
@@ -65,6 +67,13 @@ def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
 def revision_of(folder: Path) -> str | None:
     """The Hub commit that a downloaded folder holds."""
     return folder.name if folder.parent.name == "snapshots" else None
+
+
+def outline(folder: Path, scheme: Scheme) -> tuple[int, bool]:
+    """A model's depth, and whether it names the scheme's classes, from its configuration alone."""
+    config = json.loads((folder / "config.json").read_bytes())
+    names = list((config.get("id2label") or {}).values())
+    return config.get("num_hidden_layers", config.get("n_layers", 12)), bool(scheme.order_of(names))
 
 
 def fingerprint(folder: Path) -> str:

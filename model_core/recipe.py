@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from model_core.errors import UserError
 
 FEWEST_LABELS = 20  # for a round to start by itself
+_WHOLE_FROM = 0.88
 # From this many training labels, this many layers thaw.
 _CPU_DEPTHS = {0: 2, 60: 4, 2000: 6, 20_000: 12}
 _GPU_DEPTHS = {0: 2, 60: 4, 1000: 6, 4000: 12}
@@ -19,15 +20,13 @@ class Recipe:
     epochs: int = 0
     learning_rate: float = 0
     batch_size: int = 0
-    tokens_kept: float = (
-        0  # the share of each sentence's tokens that the thawed layers see at a step
-    )
+    tokens_kept: float = 0  # the share of a sentence that the thawed layers see at a step
     layer_decay: float = 0.85  # each layer's rate, as a share of the one above
     warmup: float = 0.2  # the share of the round in which the rate climbs
     slanted: bool = True  # False keeps the rate constant
-    thawing: float = 0.25  # the share of the round over which layers thaw; 0 thaws all at once
+    thawing: float = 0.35  # the share of the round over which layers thaw; 0 thaws all at once
     dropout: float = 0
-    class_balance: float = 0.25  # a class's weight is its frequency to the power of minus this
+    class_balance: float = 0.1  # a class's weight is its frequency to the power of minus this
     weigh_agreement: bool = True
     max_length: int = 128  # tokens
 
@@ -48,7 +47,7 @@ class Recipe:
             epochs=self.epochs or (5 if labels < 300 else 4 if labels < 1500 else 3),
             learning_rate=self.learning_rate or rate,
             batch_size=self.batch_size or (16 if labels < 2000 else 32),
-            tokens_kept=self.tokens_kept or (1 if labels < 2000 or layers == depth else 0.65),
+            tokens_kept=self.tokens_kept or (1 if labels < 2000 or layers == depth else 0.55),
         )
 
     def rate(self, done: float) -> float:
@@ -59,6 +58,10 @@ class Recipe:
         return self.learning_rate * (
             done / self.warmup if rising else (1 - done) / (1 - self.warmup)
         )
+
+    def kept(self, done: float) -> float:
+        """The round ends on whole sentences, which is what the model will be given afterwards."""
+        return self.tokens_kept if done < _WHOLE_FROM else 1
 
     def thawed(self, done: float) -> int:
         """How many layers, from the top, are learning by then. The head always is."""

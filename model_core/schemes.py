@@ -5,8 +5,10 @@ an array [n, width]: a probability for each class, or the score in a single colu
 that differs between the two is here.
 """
 
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,7 +30,7 @@ _SYNONYMS = {
 
 def plain(name: str) -> str:
     """A class name without the case, spacing and underscores that vary between files."""
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split()).removesuffix(".")
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,15 @@ class Scheme:
         names = {plain(name) for name in self.classes} - {""}
         if len(names) != len(self.classes) or not 2 <= len(names) <= MOST_CLASSES:
             raise UserError(f"Give 2 to {MOST_CLASSES} classes, each with a name of its own.")
+
+    @classmethod
+    def of(cls, names: Iterable[str]) -> "Scheme":
+        """The user's own classes. Sentiments are put in their order, however they were listed."""
+        classes = tuple(name.strip() for name in names)
+        known = {name: place for name in classes if (place := FIVE_CLASS.find(name)) is not None}
+        return cls(
+            tuple(sorted(classes, key=known.__getitem__)) if len(known) == len(classes) else classes
+        )
 
     @property
     def width(self) -> int:
@@ -81,6 +92,15 @@ class Scheme:
         usual = _SYNONYMS.get(plain(name), plain(name))
         spellings = plain(name), usual, usual.removeprefix("very ")
         return next((known[spelling] for spelling in spellings if spelling in known), None)
+
+    def order_of(self, names: Sequence[str]) -> list[int] | None:
+        """The place among a head's output `names` of each of our outputs, if they are the same."""
+        if self.continuous:
+            return [0] if list(names) == ["score"] else None
+        values = [self.find(name) for name in names]
+        if len(values) != self.width or set(values) != set(self.choices):
+            return None
+        return [values.index(choice) for choice in self.choices]
 
     def parse(self, name: str) -> float:
         value = self.find(name)

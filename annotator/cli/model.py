@@ -120,6 +120,8 @@ def evaluate(options: Options) -> None:
                 f"Only {len(found.truth)} {options.split} labels: too few for these scores to "
                 "mean much."
             )
+        if caveat := evaluation.caveat(project):
+            notice(caveat)
         metric = project.scheme.layer_metric
         first = 1 if found.layers.shape[1] > 1 else 0  # a base's head with no probes has no layers
         facts: dict[str, Any] = {"model": found.model, "n": len(found.truth)}
@@ -208,9 +210,11 @@ def simulate(options: Options) -> None:
     with closing(simulation.Replay(plan)) as replay:
         console.fetch_base(replay.project)
         curve = []
-        for point in replay.curve(on_the_spot(quietly)):
-            curve.append(point)
-            notice("  ".join(f"{name} {value}" for name, value in point.items()))
+        for labels, scores in replay.curve(on_the_spot(quietly)):
+            curve.append(
+                {"labels": labels} | {name: round(score.value, 4) for name, score in scores.items()}
+            )
+            notice("  ".join(f"{name} {value}" for name, value in curve[-1].items()))
         facts = {"model": replay.project.desk.base, "strategy": plan.strategy, "seed": plan.seed}
     emit(options, facts | {"curve": curve}, as_lines(facts | curve[-1]))
 

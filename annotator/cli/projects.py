@@ -54,7 +54,7 @@ def add_scheme(parser: Any) -> None:
 
 def scheme_of(options: Options) -> Scheme | None:
     if options.labels is not None:
-        return Scheme(tuple(name.strip() for name in options.labels.split(",")))
+        return Scheme.of(options.labels.split(","))
     return SCHEMES.get(options.scheme)
 
 

@@ -1,5 +1,6 @@
 """`finlabel`, `finlabel PROJECT` and `finlabel demo`."""
 
+import gc
 import sys
 from pathlib import Path
 
@@ -21,6 +22,7 @@ def run(words: list[str]) -> int:
     if advice := preflight.advice():
         print(advice, file=sys.stderr)
         return 1
+    gc.disable()  # the window collects by its own timer, and imports are a sixth faster without
     from annotator.gui import app
 
     return app.run(demo=words == ["demo"], path=Path(words[0]) if words else None)

@@ -14,7 +14,7 @@ from annotator.core.project import Project
 from annotator.store import annotations, sentences
 from annotator.store.records import Sentence
 from annotator.worker.orders import Explain, OutOfFold, Read, Runner
-from model_core import metrics
+from model_core import hub, metrics
 from model_core.arrays import Floats, Ints
 from model_core.examples import Examples
 from model_core.metrics import Estimate
@@ -119,6 +119,14 @@ def held_out(
     reading = run(Read(project.scheme, spec, _NO_LABELS, [each.input for each in found]))
     title = models.Speaker(spec, chosen).title()
     return Evaluation(project.scheme, split, title, found, reading.layers) if reading else None
+
+
+def caveat(project: Project) -> str:
+    """FinBERT has seen all of PhraseBank, whatever split a project puts it in."""
+    chosen = rounds.active(project)
+    if (chosen.base.name if chosen else project.desk.base) != hub.DEFAULT_MODEL:
+        return ""
+    return "FinBERT was trained on PhraseBank: no score on those sentences is held-out."
 
 
 def view(project: Project, run: Runner, text: Text, *, words: bool = False) -> View | None:

@@ -71,7 +71,9 @@ def export_labels(
     where = Filter(split=selection.split, annotator=selection.annotator)
     if not selection.annotator:  # one person's levels are not the stored ones
         where = replace(where, state=None if selection.unlabeled else "labeled")
-        where = replace(where, min_agreement=selection.min_agreement)
+        where = replace(
+            where, min_agreement=selection.min_agreement, or_unlabeled=selection.unlabeled
+        )
     ids = sentences.find(project.database, where)
     contents = Contents()
     with ExitStack() as stack:
@@ -168,7 +170,10 @@ def export_round_labels(
 def refuse_inside(project: Project, path: Path) -> None:
     """No export may replace the project's own files, even when told to replace."""
     target, home = path.resolve(), project.folder.resolve()
-    own = [home / name for name in ("labels.db", "desk.json", "server.json", "rounds", "backups")]
+    own = [
+        home / name
+        for name in ("labels.db", "desk.json", "server.json", "rounds", "backups", "bases")
+    ]
     if home.is_relative_to(target) or any(target.is_relative_to(place) for place in own):
         raise UserError(f"{path} belongs to the project itself. Choose another place.")
 

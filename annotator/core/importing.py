@@ -12,21 +12,21 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from annotator.core import ranking, rounds, safekeeping
+from annotator.core import models, ranking, rounds, safekeeping
 from annotator.core.project import Project
 from annotator.core.spool import Item, Spool
 from annotator.formats import sources
 from annotator.formats.entries import Entry, Opinion, Remarks, entries
 from annotator.formats.layout import Choices
 from annotator.formats.table import MOST_ROWS
-from annotator.store import imports
+from annotator.store import imports, sentences
 from annotator.store.imports import Added, Arrival
 from annotator.store.records import Annotation, Row, Sentence
 from annotator.store.status import new_id
 from model_core import scripts
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
-from model_core.texts import Split, sentence_id, split_of
+from model_core.texts import Split, sentence_id, split_of, wording
 
 _SCRIPT_SAMPLE = 300
 
@@ -35,6 +35,10 @@ _SCRIPT_SAMPLE = 300
 class Source:
     location: str  # a file, a folder, or hub:owner/name
     choices: Choices = field(default_factory=Choices)
+
+    @classmethod
+    def text_only(cls, location: str) -> "Source":
+        return cls(location, Choices(dict.fromkeys(("label", "date", "split"), "")))
 
 
 @dataclass(frozen=True)
@@ -50,24 +54,39 @@ class Outcome:
 
 
 class _SplitGuard:
-    """A sentence that was trained on never becomes held-out, even if it was removed in between."""
+    """Keeps a wording on one side: what was trained on never becomes held-out, even after being
+    removed, and a near-copy of a held-out sentence does not slip into training."""
 
     def __init__(self, project: Project, remarks: Remarks) -> None:
         self.project = project
         self.remarks = remarks
-        self.trained = rounds.trained_ids(project)
+        self.trained = rounds.trained_wordings(project)
+        held_out: tuple[Split, ...] = "validation", "test"
+        self.placed = {
+            wording(each.text): split
+            for split in held_out
+            for each in models.labels(project, split)
+        }
 
     def resplit(self, stored: Sentence, named: Split) -> Split:
         # On a server, a colleague's round may have used any training label.
         if self.project.database.path is None and stored.split == "train" and stored.votes:
-            self.trained.add(stored.id)
-        return self.allowed(stored.id, stored.text, named)
+            self.trained.add(wording(stored.text))
+        return self.allowed(stored.text, named)
 
-    def allowed(self, id_: int, text: str, named: Split) -> Split:
-        if named == "train" or id_ not in self.trained:
+    def allowed(self, text: str, named: Split) -> Split:
+        if named == "train" or wording(text) not in self.trained:
             return named
-        self.remarks.notice(f"“{text[:80]}” has been trained on, so it cannot become {named}.")
+        self.remarks.notice(
+            f"“{text[:80]}” or a near-copy has been trained on, so it cannot become {named}."
+        )
         return "train"
+
+    def usual(self, text: str) -> Split:
+        if not (self.trained or self.placed):
+            return split_of(text)
+        key = wording(text)
+        return "train" if key in self.trained else self.placed.get(key) or split_of(text)
 
 
 def import_files(project: Project, chosen: Sequence[Source], report: Report = quietly) -> Outcome:
@@ -94,7 +113,7 @@ def import_files(project: Project, chosen: Sequence[Source], report: Report = qu
         title = ", ".join(Path(source.location).name for source in chosen)
         fingerprint = json.dumps({digest: name for digest, name in names.values() if digest})
         continuous, done = project.scheme.continuous, 0
-        guard = _SplitGuard(project, remarks)
+        guard, ties = _SplitGuard(project, remarks), sentences.tally(project.database).ties
         with imports.importing(
             project.database, title, fingerprint, continuous=continuous
         ) as intake:
@@ -104,6 +123,23 @@ def import_files(project: Project, chosen: Sequence[Source], report: Report = qu
                 intake.add(_arrivals(piece, intake.id, guard), guard.resplit)
                 done += len(piece)
     ranking.invalidate(project)
+    for count, remark in (
+        (
+            intake.added.replaced_labels,
+            "Labels that replaced an earlier one from the same person or file name",
+        ),
+        (
+            intake.added.outdated_labels,
+            "Labels left out because they have since been corrected here",
+        ),
+        (
+            sentences.tally(project.database).ties - ties,
+            "Sentences whose votes now tie, and wait for a decision",
+        ),
+    ):
+        if count > 0:
+            remarks.notices.insert(0, f"{remark}: {count:,}.")
+            remarks.counts["notices"] += 1
     script = scripts.unreadable_script(project.desk.base, sample)
     return Outcome(intake.id if intake.has_news else None, intake.added, remarks, script)
 
@@ -196,9 +232,8 @@ def _arrivals(piece: list[Item], import_id: int, guard: _SplitGuard) -> list[Arr
         said = [
             entry for opinion in opinions for entry in _annotations(opinion, id_, import_id, now)
         ]
-        split = split and guard.allowed(id_, text, split)
-        usual = "train" if id_ in guard.trained else split_of(text)
-        sentence = Sentence(id_, text, target, split or usual, import_id, position)
+        split = split and guard.allowed(text, split)
+        sentence = Sentence(id_, text, target, split or guard.usual(text), import_id, position)
         arrivals.append(Arrival(sentence, rows, said, split))
     return arrivals
 
@@ -225,13 +260,15 @@ def _without_repeats(
 
 
 def _annotations(opinion: Opinion, id_: int, import_id: int, now: float) -> Iterator[Annotation]:
-    who, from_file, value, agreement, skipped, flagged, note, labeled_at, seconds = opinion
+    who, from_file, value, agreement, skipped, flagged, note, labeled_at, seconds, is_exported = (
+        opinion
+    )
     entry = Annotation(
         id_, new_id(), who, "label", value, agreement,
         created_at=labeled_at or now, seconds=seconds, from_file=from_file, import_id=import_id,
     )  # fmt: skip
     if value is not None:
-        yield entry
+        yield entry._replace(reason=imports.REVISED) if is_exported else entry
     elif skipped:
         yield entry._replace(kind="skip", agreement=None)
     if flagged:

@@ -16,7 +16,7 @@ from model_core.errors import UserError
 from model_core.examples import Examples
 from model_core.metrics import Estimate
 from model_core.recipe import Recipe
-from model_core.texts import Text
+from model_core.texts import Text, wording
 
 WEIGHTS = "weights.safetensors"
 _RECORD, _LABELS = "round.json", "labels.json"
@@ -97,8 +97,8 @@ def numbered(project: Project, number: int) -> Round:
     raise UserError(f"There is no round {number}.")
 
 
-def trained_ids(project: Project) -> set[int]:
-    return {label.id for each in every(project) for label in each.learned_from(project)}
+def trained_wordings(project: Project) -> set[bytes]:
+    return {wording(label.text) for each in every(project) for label in each.learned_from(project)}
 
 
 def publish(project: Project, draft: Path, record: Round, labels: Sequence[Label]) -> Round:

@@ -27,9 +27,10 @@ def labels_in(backup: Backup) -> int | None:
     return None
 
 
-def back_up(project: Project) -> Backup:
+def back_up(project: Project, *, thin: bool = True) -> Backup:
     made = backups.make(project.database, project.backups)
-    backups.thin(project.backups)
+    if thin:
+        backups.thin(project.backups)
     return made
 
 

@@ -14,7 +14,7 @@ from annotator.core.importing import Source
 from annotator.formats import sources
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
-from annotator.formats.table import Cells, Fault, Table, as_text
+from annotator.formats.table import Cells, Fault, Table, as_text, whole_characters
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
 from annotator.worker.orders import ModelSpec, Predict, Predicted, Runner
@@ -127,7 +127,8 @@ class Scoring:
         """A row that cannot be scored keeps its place, with no label."""
         names = {name: _renamed(name, layout) for name in table.columns}
         for number, line in table.lines():
-            cells = {} if isinstance(line, Fault) else line
+            given = {} if isinstance(line, Fault) else line
+            cells = {k: whole_characters(v) if isinstance(v, str) else v for k, v in given.items()}
             text, target, document = (
                 as_text(cells.get(layout.columns.get(role, "\0")))
                 for role in ("text", "target", "document")
@@ -141,7 +142,7 @@ class Scoring:
                 | {names[k]: v for k, v in cells.items() if k in names}
                 | {"text": text}
             )
-            readable = Text(text[:_READ].encode(errors="replace").decode(), target[:200])
+            readable = Text(text[:_READ], target[:200])
             yield row, readable, document
 
 

@@ -17,6 +17,7 @@ from annotator.store.records import Sentence
 from annotator.store.sentences import Filter
 from annotator.worker.orders import Runner
 from model_core.errors import UserError
+from model_core.metrics import Estimate
 from model_core.progress import Progress, Report, quietly
 from model_core.recipe import Recipe
 from model_core.schemes import SENTIMENT, Scheme
@@ -73,7 +74,9 @@ class Replay:
         self.project.configure(strategy=plan.strategy, recipe=plan.recipe, annotator=_ANALYST)
         self._import(Path(self._scratch.name, "sentences.jsonl"))
 
-    def curve(self, run: Runner, report: Report = quietly) -> Iterator[dict[str, float]]:
+    def curve(
+        self, run: Runner, report: Report = quietly
+    ) -> Iterator[tuple[int, dict[str, Estimate]]]:
         """The active model's test scores after each round. Every label that is asked for counts."""
         plan, project = self.plan, self.project
         offers = Offers(project, _ANALYST, ranking.rank(project, run, plan.seed), plan.seed)
@@ -116,8 +119,6 @@ class Replay:
         file.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="ascii")
         import_files(self.project, [Source(str(file))])
 
-    def _scored(self, run: Runner, labels: int) -> Iterator[dict[str, float]]:
+    def _scored(self, run: Runner, labels: int) -> Iterator[tuple[int, dict[str, Estimate]]]:
         if found := evaluation.held_out(self.project, run, "test", rounds.active(self.project)):
-            yield {"labels": labels} | {
-                name: round(score.value, 4) for name, score in found.scores.items()
-            }
+            yield labels, found.scores

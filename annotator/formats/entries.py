@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from annotator.formats import roles, values
 from annotator.formats.layout import Choices, Layout, label_value
-from annotator.formats.table import LONGEST_SENTENCE, Cells, Fault, Table, as_text
+from annotator.formats.table import LONGEST_SENTENCE, Cells, Fault, Table, as_text, whole_characters
 from model_core.errors import UserError
 from model_core.schemes import Scheme
 from model_core.texts import Split
 
 _LISTED = 1000  # remarks of each kind that are kept word for word
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_NOT_A_SENTENCE = re.compile(r"```\w*|(Grand )?Totals?:?", re.IGNORECASE)  # around a table
 _OWN_BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's exports
 
 
@@ -39,6 +40,7 @@ class Opinion(NamedTuple):
     note: str = ""
     labeled_at: float | None = None
     seconds: float | None = None
+    is_exported: bool = False  # unsigned, in a file that FinLabel wrote
 
 
 class Entry(NamedTuple):
@@ -102,7 +104,8 @@ class _Reader:
         self.choices = choices
         self.voter = table.voter or table.name
         self.notices: list[str] = []
-        ignored = _OWN_BOOKKEEPING if "agreement_source" in table.columns else set()
+        self.is_export = "agreement_source" in table.columns
+        ignored = _OWN_BOOKKEEPING if self.is_export else set()
         if choices.columns.get("label") == "":
             ignored = ignored | {
                 n for n in table.columns if roles.role_of(n) in ("label", "agreement")
@@ -121,6 +124,8 @@ class _Reader:
         text = found["text"]
         if not text:
             raise _Unfit("it has no text")
+        if _NOT_A_SENTENCE.fullmatch(text) and not found.get("label"):
+            raise _Unfit(f"“{text}” is not a sentence")
         if len(text) > LONGEST_SENTENCE:
             raise _Unfit(
                 f"its text is longer than {LONGEST_SENTENCE:,} characters (see --split-sentences)"
@@ -136,7 +141,11 @@ class _Reader:
         return Entry(text, found.get("target", ""), split, place, opinion)
 
     def _place(self, found: dict[str, str], cells: Cells) -> Place:
-        extra = {name: text for name in self.others if (text := as_text(cells.get(name)))}
+        extra = {
+            name: whole_characters(text)
+            for name in self.others
+            if (text := as_text(cells.get(name)))
+        }
         date = page = None
         if (typed := found.get("date")) and not (date := values.parse_date(typed, self.order)):
             self.notices.append(f"“{typed}” is not a date, and was kept as typed")
@@ -164,7 +173,16 @@ class _Reader:
         when = values.parse_moment(typed) if (typed := found.get("labeled_at")) else None
         seconds = values.parse_moment(typed) if (typed := found.get("seconds")) else None
         return Opinion(
-            name or self.voter, not name, value, agreement, skipped, flagged, note, when, seconds
+            name or self.voter,
+            not name,
+            value,
+            agreement,
+            skipped,
+            flagged,
+            note,
+            when,
+            seconds,
+            self.is_export and not name,
         )
 
     def _value_of(self, typed: str) -> float | None:

@@ -71,6 +71,15 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
             n: c for n, c in free.items() if n not in columns.values() or n == columns.get("text")
         }
         candidates = _text_columns(unused)
+        if not candidates:  # the sentences may be under a name such as "comments"
+            candidates = _text_columns(
+                {
+                    n: c
+                    for n, c in free.items()
+                    if n in (columns.get("note"), columns.get("document"))
+                }
+            )
+        columns = {role: name for role, name in columns.items() if name not in candidates[:1]}
         columns.pop("text", None)
         if len(candidates) == 1:
             columns["text"] = candidates[0]
@@ -166,7 +175,8 @@ def _text_columns(sample: dict[str, list[str]]) -> list[str]:
     if surest := [name for name in named if roles.key(name) in ("text", "sentence")]:
         return surest
     wordy = [name for name, cells in filled.items() if cells and _wordiness(cells) > 3]
-    return named or wordy or list(filled)
+    lettered = [name for name, cells in filled.items() if any(map(str.isalpha, "".join(cells)))]
+    return named or wordy or lettered
 
 
 def _wordiness(cells: list[str]) -> float:

@@ -60,6 +60,11 @@ def as_text(cell: Any) -> str:
     return str(cell)
 
 
+def whole_characters(text: str) -> str:
+    """JSON can hold half of an emoji, and no other file can: it becomes a question mark."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
 def text_lines(path: Path) -> Callable[[], Iterator[str]]:
     """A text file's lines with their endings, in whatever encoding it has."""
     encoding = chardet.detect(

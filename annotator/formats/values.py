@@ -3,7 +3,7 @@
 import re
 import warnings
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
@@ -15,6 +15,7 @@ from model_core.texts import Split
 DateOrder = Literal["dmy", "mdy"]
 
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
+_SERIAL = re.compile(r"[345]\d{4}(\.\d+)?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)%?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SPLITS: dict[str, Split] = {
@@ -60,6 +61,9 @@ def date_orders(text: str) -> set[DateOrder] | None:
 @lru_cache(2**16)
 def parse_date(text: str, order: DateOrder | None = None) -> str | None:
     """ISO 8601, with a time only if the text has one other than midnight."""
+    if _SERIAL.fullmatch(text):  # a spreadsheet's day number, from 1982 to 2064
+        seconds = round(float(text) * 86_400)
+        text = (datetime(1899, 12, 30) + timedelta(seconds=seconds)).isoformat()
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

@@ -1,8 +1,9 @@
 """An open project, as the pages see it. Every change goes through here, and is announced here."""
 
 import logging
+import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -144,16 +145,22 @@ class Session(QObject):
         self.model_worker.close()
         self.file_worker.close()
         self.tasks.wait(2)
-        with suppress(UserError, OSError):  # nothing may stand in the way of closing
+        # Not a daemon: the window need not wait for the last backup, but the program does.
+        self.closing = threading.Thread(target=self._put_away, name="closing")
+        self.closing.start()
+
+    def _put_away(self) -> None:
+        with closing(self.project), suppress(UserError, OSError):
             if self.project.database.path is None:
                 self.project.pool().release()
             elif self._changes:
-                safekeeping.back_up(self.project)
-        self.project.close()
+                safekeeping.back_up(self.project, thin=False)  # one may be about to be restored
 
     def _announce(self, change: Change) -> None:
         self._changes += 1
         self.tally.apply(change)
+        if change.annotation.kind == "retract" or change.annotation.undoes:
+            self.offers.refresh()
         self._idle.start()
         self.noticed.emit(Notice("", topic="saving"))
         self.changed.emit(change)

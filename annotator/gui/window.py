@@ -101,8 +101,15 @@ class MainWindow(QMainWindow):
 
     def offer_backups(self, folder: Path) -> None:
         def restore(backup: Backup) -> None:
+            closed = self.workspace and self.workspace.session
             self.close_project()
-            self._open(folder, lambda: Project(safekeeping.restore(folder, backup)))
+
+            def go_back() -> Project:
+                if closed:
+                    closed.closing.join()
+                return Project(safekeeping.restore(folder, backup))
+
+            self._open(folder, go_back)
 
         dialogs("backups").BackupsDialog(self, folder, restore).open()
 

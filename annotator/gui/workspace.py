@@ -15,7 +15,7 @@ from annotator.gui.tasks import Task
 from annotator.gui.widgets.basics import column, row
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 
-PAGES = ("Label", "Data", "Model", "Errors", "Team", "Score")
+PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score")
 _SETTLE_MS = 150  # after the first paint, before anything else is started
 
 
@@ -85,6 +85,7 @@ class Workspace(QWidget):
             "Label": (self.import_files,),
             "Data": (self.import_files,),
             "Model": (self.loop,),
+            "Studies": (self.loop,),
         }
         create: Callable[..., QWidget] = getattr(
             import_module(f"annotator.gui.pages.{name.lower()}"), f"{name}Page"

@@ -18,12 +18,13 @@ from annotator.store.annotations import read_histories, refresh
 from annotator.store.database import Database, insert_many
 from annotator.store.records import Annotation, Import, Row, Sentence
 from annotator.store.sentences import PAGE, pages
-from annotator.store.status import following, standing, track, with_status
+from annotator.store.status import following, in_order, standing, track, with_status
 from annotator.store.tables import annotations, imports, rows, sentences, unsettled
 from model_core.agreement import PHRASEBANK
 from model_core.errors import UserError
 from model_core.texts import Split
 
+REVISED = "revised export"  # the reason of an unsigned label in one of FinLabel's own exports
 _SWEPT_AT_ONCE = 10_000
 
 
@@ -43,6 +44,8 @@ class Added:
     labels: int = 0
     known_sentences: int = 0
     known_labels: int = 0
+    replaced_labels: int = 0  # an annotator's earlier label, by a different one
+    outdated_labels: int = 0  # left out, since they were corrected here after the file was made
 
     def __str__(self) -> str:
         def both(sentences: int, labels: int) -> str:
@@ -86,7 +89,12 @@ class Intake:
         for sentence, its_rows, entries, named in arrivals:
             stored = known.get(sentence.id)
             if entries:
-                entries = self._news(entries, histories.get(sentence.id, []), verbatim)
+                history = histories.get(sentence.id, [])
+                given = sum(entry.kind == "label" for entry in entries)
+                entries = (
+                    _unmet(entries, history) if verbatim else self._news(entries, history, stored)
+                )
+                self._count_labels(given, entries)
                 new_annotations += entries
             if stored is None:
                 new_rows += its_rows
@@ -109,23 +117,38 @@ class Intake:
         self.added.known_sentences += len(known)
 
     def _news(
-        self, entries: list[Annotation], history: list[Annotation], verbatim: bool
+        self, entries: list[Annotation], history: list[Annotation], stored: Sentence | None
     ) -> list[Annotation]:
+        last = {track(entry.kind, entry.annotator): entry for entry in entries}
+        current = standing(history) if history else {}
         fresh: list[Annotation] = []
-        if verbatim:
-            seen = {entry.id for entry in history}
-            fresh = [entry for entry in entries if entry.id not in seen]
-        else:
-            last = {track(entry.kind, entry.annotator): entry for entry in entries}
-            current = standing(history) if history else {}
-            for entry in entries:
-                key = track(entry.kind, entry.annotator)
-                if key not in current or _differs(last[key], current[key]):
-                    fresh.append(following(entry, history + fresh))
-        labels = sum(entry.kind == "label" for entry in fresh)
-        self.added.labels += labels
-        self.added.known_labels += sum(entry.kind == "label" for entry in entries) - labels
+        for entry in entries:
+            key = track(entry.kind, entry.annotator)
+            rival = current.get(key)
+            if entry.reason == REVISED and stored and stored.value is not None:
+                # Our own export is no second opinion: it repeats the label, or corrects it.
+                if entry.value == stored.value:
+                    continue
+                rival, entry = in_order(history)[-1], entry._replace(kind="decision")
+            elif rival and not _differs(last[key], rival):
+                continue
+            if (
+                rival
+                and rival.import_id is None
+                and any(_said(e) == _said(last[key]) for e in history)
+            ):
+                self.added.outdated_labels += last[key].kind == "label"
+                continue
+            self.added.replaced_labels += bool(
+                rival and last[key].kind == "label" and rival.value != entry.value
+            )
+            fresh.append(following(entry, history + fresh))
         return fresh
+
+    def _count_labels(self, given: int, kept: list[Annotation]) -> None:
+        new = sum(entry.kind == "label" or entry.reason == REVISED for entry in kept)
+        self.added.labels += new
+        self.added.known_labels += given - new
 
 
 @contextmanager
@@ -292,6 +315,15 @@ def _unseen(arriving: Iterable[Row], stored: Collection[Row]) -> Iterator[Row]:
 
 def _place(row: Row) -> tuple[object, ...]:
     return row.document, row.page, row.speaker, row.date, row.ticker, row.extra
+
+
+def _unmet(entries: list[Annotation], history: list[Annotation]) -> list[Annotation]:
+    seen = {entry.id for entry in history}
+    return [entry for entry in entries if entry.id not in seen]
+
+
+def _said(entry: Annotation) -> tuple[object, ...]:
+    return "label" if entry.kind == "decision" else entry.kind, entry.value, entry.note
 
 
 def _differs(new: Annotation, old: Annotation) -> bool:

@@ -49,6 +49,7 @@ class Filter:
     split: Split | None = None
     min_agreement: int | None = None
     annotator: str | None = None
+    or_unlabeled: bool = False  # lets those through `min_agreement`
 
 
 def find(
@@ -135,7 +136,8 @@ def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[A
     if where.split:
         query = query.where(sentences.c.split == where.split)
     if where.min_agreement:
-        query = query.where(sentences.c.agreement >= where.min_agreement)
+        firm = sentences.c.agreement >= where.min_agreement
+        query = query.where(firm | sentences.c.value.is_(None) if where.or_unlabeled else firm)
     if where.annotator:
         theirs = annotations.c.annotator == where.annotator
         query = query.where(

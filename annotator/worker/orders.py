@@ -7,10 +7,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import ClassVar, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from model_core.arrays import Floats
 from model_core.examples import Examples
+from model_core.lexicon import Lexicon
 from model_core.metrics import Estimate
 from model_core.progress import Report
 from model_core.reading import Reading
@@ -35,8 +36,11 @@ class Order(Generic[T]):
     job: ClassVar[str]
 
     def __call__(self, report: Report) -> T:
-        result: T = resolve_name(f"annotator.worker.jobs.{self.job}")(self, report)
-        return result
+        return _job(self.job)(self, report)
+
+
+def _job(name: str) -> Any:
+    return resolve_name(f"annotator.worker.jobs.{name}")
 
 
 @dataclass(frozen=True)
@@ -161,3 +165,54 @@ class ExportModel(Order[None]):
     job = "rounds:export"
     model: ModelSpec
     folder: Path
+
+
+@dataclass(frozen=True)
+class Adapted:
+    before: float
+    after: float
+    sentences: int
+    grew_head: bool
+
+    def __str__(self) -> str:
+        head = " (with a language head fitted to the untouched base)" * self.grew_head
+        return (
+            f"Perplexity on {self.sentences:,} unseen sentences went from {self.before:.1f}{head} "
+            f"to {self.after:.1f}. Lower is better."
+        )
+
+
+@dataclass(frozen=True)
+class Adapt(Order[Adapted]):
+    job = "trials:adapt"
+    base: ModelSpec
+    texts: Sequence[Text]
+    folder: Path
+    epochs: int
+
+
+class Outcome(NamedTuple):
+    name: str
+    scores: dict[str, Estimate]
+    seconds: float | None
+    x: float | None = None  # the layer, the number of layers or the number of labels
+    curve: Sequence[float] = ()  # the validation loss after each epoch
+    base: str | None = None  # the folder of a base that was made for it
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One experiment of a study. `method` names its job in `jobs.trials`."""
+
+    scheme: Scheme
+    base: ModelSpec
+    recipe: Recipe
+    examples: Examples
+    validation: Examples
+    name: str = ""
+    method: str = "fine_tune"
+    with_curve: bool = False
+    lexicon: Lexicon | None = None
+
+    def __call__(self, report: Report) -> list[Outcome]:
+        return _job(f"trials:{self.method}")(self, report)

@@ -96,12 +96,7 @@ class Base:
         if self._missing:
             return None
         names = [self.config.id2label[index] for index in range(self.config.num_labels)]
-        if scheme.continuous:
-            return [0] if names == ["score"] else None
-        values = [scheme.find(name) for name in names]
-        if len(values) != scheme.width or set(values) != set(scheme.choices):
-            return None
-        return [values.index(choice) for choice in scheme.choices]
+        return scheme.order_of(names)
 
     def top(self, scheme: Scheme, cut: int) -> Top:
         """A copy of the layers from `cut` up, with the model's own head or else a new one."""
@@ -119,21 +114,38 @@ class Base:
 
     def weights_with(self, top: Top) -> dict[str, Tensor]:
         """The whole model's weights under transformers' names, with `top` in place."""
-        modules: list[tuple[nn.Module, dict[str, list[str]]]] = [(top.head, self._head_names)]
-        for index, layer in enumerate(top.layers, top.cut):
-            modules.append(
-                (layer, weight_names(self.family.layer.format(index), self.family.parts))
-            )
+        return self._with_layers(top.layers) | _scatter(top.head, self._head_names)
+
+    def save_with(self, layers: Sequence[Layer], folder: Path) -> None:
+        """A copy of this base with other top layers. A head that it never had is not made up."""
+        weights = {
+            k: v.cpu().clone()
+            for k, v in self._with_layers(layers).items()
+            if k not in self._missing
+        }
+        self.model.save_pretrained(folder, state_dict=weights)
+        self.tokenizer.save_pretrained(folder)
+
+    def _with_layers(self, layers: Sequence[Layer]) -> dict[str, Tensor]:
         weights = dict(self.weights)
-        for module, names in modules:
-            for ours, tensor in module.state_dict().items():
-                weights.update(zip(names[ours], tensor.cpu().chunk(len(names[ours])), strict=True))
+        for index, layer in enumerate(layers, self.depth - len(layers)):
+            weights |= _scatter(
+                layer, weight_names(self.family.layer.format(index), self.family.parts)
+            )
         return weights
 
     def _gather(self, names: dict[str, list[str]]) -> dict[str, Tensor]:
         return {
             ours: torch.cat([self.weights[n] for n in theirs]) for ours, theirs in names.items()
         }
+
+
+def _scatter(module: nn.Module, names: dict[str, list[str]]) -> dict[str, Tensor]:
+    return {
+        theirs: part
+        for ours, tensor in module.state_dict().items()
+        for theirs, part in zip(names[ours], tensor.cpu().chunk(len(names[ours])), strict=True)
+    }
 
 
 def _read_config(folder: Path) -> Any:

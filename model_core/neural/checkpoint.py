@@ -42,16 +42,16 @@ def load(folder: Path, hardware: Hardware) -> Model:
     """Any classification checkpoint, with the classes that its configuration names."""
     base = Base(folder)
     names = tuple(base.config.id2label[index] for index in range(base.config.num_labels))
-    # Our own exports list their classes in order, unless someone has since shuffled the usual ones.
-    usual = any(set(names) == set(scheme.classes) for scheme in SCHEMES.values())
-    is_ours = (folder / _PROBES).is_file() and len(names) > 1 and not usual
-    known = [] if is_ours else [scheme for scheme in SCHEMES.values() if base.head_order(scheme)]
-    scheme = known[0] if known else Scheme(names) if len(names) > 1 else None
+    known = [scheme for scheme in SCHEMES.values() if base.head_order(scheme)]
+    is_ours = (folder / _PROBES).is_file()  # and so spelt as its project wants
+    scheme = (
+        Scheme.of(names) if len(names) > 1 and (is_ours or not known) else next(iter(known), None)
+    )
     model = scheme and Model.of_base(
         Encoder(base, hardware), scheme, base.tokenizer.model_max_length
     )
     if not model:
         raise UserError(f"The model in {folder} has no classification head. Train it in a project.")
-    if (folder / _PROBES).is_file() and base.head_order(model.scheme) == [*range(len(names))]:
+    if is_ours and base.head_order(model.scheme) == [*range(len(names))]:
         model.probes = Probes(**load_file(folder / _PROBES))
     return model

@@ -11,6 +11,7 @@ class Family:
     parts: dict[str, tuple[str, ...]]  # our module: theirs; several are stacked into one
     head: dict[str, tuple[str, ...]]
     activation: type[nn.Module]
+    language_head: tuple[str, ...]  # its modules in order, in the model for masked words
 
 
 _BERT = Family(
@@ -25,11 +26,13 @@ _BERT = Family(
     },
     {"dense": ("bert.pooler.dense",), "out": ("classifier",)},
     nn.Tanh,
+    ("cls.predictions.transform", "cls.predictions.decoder"),
 )
 _ROBERTA = replace(
     _BERT,
     layer="roberta.encoder.layer.{}.",
     head={"dense": ("classifier.dense",), "out": ("classifier.out_proj",)},
+    language_head=("lm_head.dense", "gelu", "lm_head.layer_norm", "lm_head.decoder"),
 )
 _DISTILBERT = Family(
     "distilbert.transformer.layer.{}.",
@@ -43,6 +46,7 @@ _DISTILBERT = Family(
     },
     {"dense": ("pre_classifier",), "out": ("classifier",)},
     nn.ReLU,
+    ("vocab_transform", "gelu", "vocab_layer_norm", "vocab_projector"),
 )
 FAMILIES = {"bert": _BERT, "roberta": _ROBERTA, "xlm-roberta": _ROBERTA, "distilbert": _DISTILBERT}
 

@@ -76,7 +76,7 @@ class Head(nn.Module):
 class Top(nn.Module):
     """What a round trains: the encoder's layers from `cut` upwards, and the head."""
 
-    def __init__(self, cut: int, layers: list[Layer], head: Head) -> None:
+    def __init__(self, cut: int, layers: list[Layer], head: nn.Module) -> None:
         super().__init__()
         self.cut = cut
         self.layers = layers

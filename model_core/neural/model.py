@@ -139,7 +139,7 @@ class Model:
     def cool(self, temperature: float) -> None:
         """Divide the logits by `temperature` for good, by way of the last weights."""
         for top in (self.top, self.scoring):
-            for tensor in top.head.out.parameters():
+            for tensor in top.get_submodule("head.out").parameters():
                 tensor.data /= temperature
 
 

@@ -57,11 +57,11 @@ def fine_tune(
     lengths = torch.tensor([len(each.ids) for each in tokens])
     optimizer = Optimizer(top, recipe, encoder.hardware)
 
-    def learn_from(batch: Tensor, parts: int) -> float:
+    def learn_from(batch: Tensor, parts: int, kept: float) -> float:
         total = 0.0
         for part in batch.chunk(parts):
             features = encoder.features([tokens[index] for index in part.tolist()], top.cut)
-            states = [_thinned(each.states, recipe.tokens_kept, generator) for each in features]
+            states = [_thinned(each.states, kept, generator) for each in features]
             packing = Packing([len(each) for each in states], device)
             logits = optimizer.working(packing.join(states), packing)
             loss = (losses(logits, targets[part]) * weights[part]).sum() / len(batch)
@@ -75,12 +75,12 @@ def fine_tune(
     steps = recipe.epochs * math.ceil(len(tokens) / recipe.batch_size)
     step, parts = 0, 1
     for epoch in range(1, recipe.epochs + 1):
-        for batch in _batches(lengths, recipe.batch_size, generator):
+        for batch in random_batches(lengths, recipe.batch_size, generator):
             done = (step + 0.5) / steps
             while True:
                 optimizer.prepare(done)
                 try:
-                    loss = learn_from(batch, parts)
+                    loss = learn_from(batch, parts, recipe.kept(done))
                     break
                 except (RuntimeError, MemoryError) as error:
                     if parts >= len(batch) or not is_out_of_memory(error):
@@ -155,7 +155,7 @@ def best_temperature(logits: Tensor, targets: Tensor) -> float:
     return min(candidates, key=lambda each: losses(logits / each, targets.float()).mean().item())
 
 
-def _batches(lengths: Tensor, size: int, generator: torch.Generator) -> Sequence[Tensor]:
+def random_batches(lengths: Tensor, size: int, generator: torch.Generator) -> Sequence[Tensor]:
     """Equally large random batches, each of sentences of somewhat like length."""
     shuffled = torch.randperm(len(lengths), generator=generator)
     order = torch.cat(

@@ -185,3 +185,19 @@ def test_the_history_holds_undone_acts_too(project, tmp_path):
     label, undo = samples.read_jsonl(tmp_path / "history.jsonl")
     assert (label["label"], undo["kind"], undo["undoes"]) == ("positive", "retract", label["id"])
     assert label["guideline"] != undo["guideline"] == project.guideline.id
+
+
+def test_an_export_edited_in_a_spreadsheet_corrects_labels_and_casts_no_votes(project, tmp_path):
+    add(
+        project,
+        [("A rose", "positive"), ("B fell", "neutral"), ("C is", ""), ("D fell", "positive")],
+    )
+    Labeler(project).label(sentence_id("C is"), 2)
+    export_labels(project, out := tmp_path / "out.csv")
+    out.write_bytes(out.read_bytes().replace(b"B fell,neutral", b"B fell,negative"))
+    Labeler(project).correct(sentence_id("C is"), 1)  # after the export, which must not undo these
+    Labeler(project).correct(sentence_id("D fell"), 0)
+    added = import_files(project, [Source(str(out))]).added
+    found = sentences.each(project.database, sentences.find(project.database, Filter()))
+    assert [(s.value, s.votes) for s in found] == [(2, 1), (0, 1), (1, 1), (0, 1)]
+    assert (added.labels, added.replaced_labels, added.outdated_labels) == (1, 1, 2)

@@ -226,3 +226,16 @@ def test_one_sentence_can_be_good_for_one_company_and_bad_for_another(project):
         project.database, [sentence_id(text, "Acme"), sentence_id(text, "Birch")]
     )
     assert (first.value, second.value, first.split) == (2, 0, second.split)
+
+
+def test_a_near_copy_stays_on_the_side_of_its_original(project):
+    add(project, [("Sales rose 4%.", "positive"), ("Sales fell 4%.", "negative")], split="train")
+    add(project, [("Margins fell 1%.", "negative")], "test.csv", split="test")
+    training.train(project, run)
+    add(project, [("Sales rose 5%.", "positive")], "more.csv", split="test")
+    add(project, [("Margins fell 2%.", "")], "pool.csv")
+    copies = sentences.each(
+        project.database, [sentence_id("Sales rose 5%."), sentence_id("Margins fell 2%.")]
+    )
+    assert split_of("Margins fell 2%.") != "test"
+    assert [each.split for each in copies] == ["train", "test"]

@@ -10,7 +10,7 @@ from sklearn import metrics as reference
 from model_core import acquisition, agreement, metrics, pacing, scripts
 from model_core.agreement import Consensus, Vote
 from model_core.hub import DEFAULT_MODEL, MULTILINGUAL_MODEL
-from model_core.schemes import SCORE, SENTIMENT
+from model_core.schemes import SCORE, SENTIMENT, Scheme
 from model_core.slices import SLICES
 from model_core.strategies import STRATEGIES
 from model_core.texts import sentence_id, split_of, wording
@@ -173,3 +173,8 @@ def test_an_english_model_is_not_left_to_read_japanese():
     )
     assert scripts.unreadable_script(MULTILINGUAL_MODEL, ["売上高は増加しました"]) is None
     assert scripts.unreadable_script(DEFAULT_MODEL, ["Toyota (トヨタ) raised its forecast"]) is None
+
+
+def test_sentiments_are_ordered_however_they_were_listed_and_other_classes_as_given():
+    assert Scheme.of(["Bullish", "Bearish", "neutral"]).classes == ("Bearish", "neutral", "Bullish")
+    assert Scheme.of(["hawkish", "neutral", "dovish"]).classes == ("hawkish", "neutral", "dovish")

@@ -42,6 +42,18 @@ def test_splitting_neither_loses_nor_invents_text(text):
     assert "".join("".join(prose.split(text)).split()) == "".join(text.split())
 
 
+def test_bullets_times_and_run_in_headings(tmp_path):
+    text = (
+        "• Sales rose a lot. Costs fell too.\n\nTransfer of Property. We meet at 2 p.m. Pacific "
+        "time today.\n\nFiled herewith."
+    )
+    assert texts(written(tmp_path / "release.txt", text)) == [
+        "Sales rose a lot.",
+        "Costs fell too.",
+        "We meet at 2 p.m. Pacific time today.",
+    ]
+
+
 def test_a_list_of_headlines_is_taken_line_by_line(tmp_path):
     lines = ["Acme beats estimates", "Birch, Cedar to merge", "eBay falls 3%", "NA"]
     assert texts(written(tmp_path / "list.txt", "\n".join(lines))) == lines

@@ -339,3 +339,38 @@ def test_junk_gives_a_message_or_text_but_never_a_crash(tmp_path, suffix, conten
         outcome = [str(error)]
         assert path.name in outcome[0]
     assert all(outcome)
+
+
+@pytest.mark.parametrize("name", ["comments", "document", "utterance"])
+def test_an_id_column_is_never_taken_for_the_sentences(file, name):
+    assert pairs(file(f"id,{name},label\n1,Sales rose a lot this year,positive\n")) == [
+        ["Sales rose a lot this year", "positive"]
+    ]
+
+
+def test_a_short_first_headline_is_not_taken_for_a_header(file):
+    lines = [
+        "Acme shares jump",
+        *(f"Birch says that its sales rose by {n} percent in the year" for n in range(5)),
+    ]
+    assert [text for text, _ in pairs(file("\n".join(lines)))] == lines
+
+
+def test_a_column_called_answer_does_not_make_a_prodigy_file(file):
+    record = {"text": "A rose", "label": "positive", "answer": "half an emoji \ud83d"}
+    (entry,), _ = read(file(json.dumps(record), "qa.jsonl"))
+    assert (entry.opinion.value, json.loads(entry.place.extra)) == (
+        2,
+        {"answer": "half an emoji ?"},
+    )
+
+
+def test_what_spreadsheets_and_typists_add(file):
+    found, remarks = read(
+        file("text,label,date\nA rose,Positive.,45376\nB is,ｎｅｕｔｒａｌ,45376.5\nTotal,,\n")
+    )
+    assert [(e.opinion.value, e.place.date) for e in found] == [
+        (2, "2024-03-25"),
+        (1, "2024-03-25T12:00:00"),
+    ]
+    assert "line 4" in remarks.set_aside[0]

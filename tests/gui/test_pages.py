@@ -231,3 +231,15 @@ def test_an_unexpected_error_gives_a_dialog_and_labelling_goes_on(window, opened
     activate(window)
     press(window, "3")
     assert sentences.tally(project.database).labeled() == 1
+
+
+def test_a_study_runs_plots_and_applies_from_its_page(opened, trained, tmp_path):
+    page = opened(trained).show_page("Studies")
+    until(page.start.isEnabled)
+    page.start.click()
+    until(lambda: len(page.plot.series) == 4 and page.apply.isVisible())
+    page.save_plot(tmp_path / "plot.png")
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    best = page.run.best.name
+    page.apply.click()
+    assert page.session.project.desk.recipe.slanted == (best != "No strategy")

@@ -45,6 +45,8 @@ def table(name: str, rows: Callable[[], Iterator[GridRow]], unit: str) -> Table:
 
     above = [number for number in sample if number < (header_at or first)]
     left_out = tuple(f"{unit} {number} was taken for a title" for number in above)
+    if header_at and not named_header(sample):
+        left_out += (f"{unit} {header_at} was taken for the names of the columns",)
     return Table(name, columns, lines, named=bool(header_at), unit=unit, left_out=left_out)
 
 
@@ -85,6 +87,8 @@ def _unfamiliar_header(sample: dict[int, list[str]]) -> int | None:
     """The first full row, if it is made of names that are unlike what stands below them."""
     width = usual_width(sample)
     number, names = next((n, cells) for n, cells in sample.items() if len(cells) >= width)
+    if len(names) == 1 and " " in names[0]:  # alone, a short headline looks just the same
+        return None
     below = zip_longest(*(cells for n, cells in sample.items() if n > number), fillvalue="")
     if any(
         _is_value(name) or len(name.split()) > 3 or name.endswith((".", "。")) for name in names

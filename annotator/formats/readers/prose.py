@@ -23,6 +23,9 @@ _UNFINISHED = re.compile(
     r"\b[A-Z][a-z]+ [A-Z])\.$"
 )
 _BEFORE_NUMBER = re.compile(r"\b(Nos?|Vol|Fig|pp?|est|Rs|ca|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)\.$")
+_TIME_ZONE = re.compile(r"\(?(Pacific|Eastern|Central|Mountain|London|[A-Z]{1,3}T)\b")
+_FORM_FILLER = re.compile(r"[☐☒]|^(\w+ herewith|Not applicable|All rights reserved)\.$")
+_SMALL_WORDS = {"a", "an", "and", "for", "in", "of", "on", "the", "to"}  # a title leaves them small
 _FIGURE = r"[-(]?[$€£¥]?\s?(\d[\d,.]*|—)\s?\)?\s?%?\)?"
 _TABLE_ROW = re.compile(rf"(\s+{_FIGURE}(?<![.,])){{2}}$|\.{{4}}|\t.*\t")
 _STAGE_DIRECTION = re.compile(r"\((Operator Instructions|inaudible|technical difficulty)\)", re.I)
@@ -58,12 +61,22 @@ def document(name: str, paragraphs: Iterable[Paragraph]) -> Table:
 def sentences(paragraphs: Iterable[Paragraph]) -> Iterator[Piece | None]:
     """Each sentence with its page and speaker, and None for each scrap that is not one."""
     for paragraph in _mended(paragraphs):
-        listed = bool(_BULLET.match(paragraph[0].text))
-        for piece in _located_sentences(paragraph):
-            text = piece.text
-            while bullet := _BULLET.match(text):
-                text = text[bullet.end() :].lstrip()
-            yield piece._replace(text=text) if is_sentence(text, listed=listed) else None
+        # Left on, a bullet would make the splitter take its whole item for one sentence.
+        first = paragraph[0]._replace(text=_unlisted(paragraph[0].text))
+        for piece in _located_sentences([first, *paragraph[1:]]):
+            text = _unlisted(piece.text)
+            yield (
+                piece._replace(text=text)
+                if is_sentence(text, listed=first != paragraph[0])
+                else None
+            )
+
+
+def _unlisted(text: str) -> str:
+    for _ in range(3):  # such as "• (a) "
+        if bullet := _BULLET.match(text):
+            text = text[bullet.end() :].lstrip()
+    return text
 
 
 def unwrapped(lines: Sequence[Piece]) -> Iterator[Paragraph]:
@@ -87,7 +100,9 @@ def _runs_on(line: Piece, following: Piece, width: int) -> bool:
     first, second = line.text, following.text
     if not second or line.speaker != following.speaker:
         return False
-    if _BULLET.match(second) and (is_finished(first) or not second[0].isalnum()):
+    if _BULLET.match(second) and (
+        is_finished(first) or first.endswith((";", ":", "; and", "; or")) or not second[0].isalnum()
+    ):
         return False
     if second[0].islower() and not _TABLE_ROW.search(second[-60:]):
         return not is_finished(first) or len(first) > 0.6 * width
@@ -109,15 +124,26 @@ def is_sentence(text: str, *, listed: bool = False) -> bool:
     """An item of a list needs no full stop, as long as it reads like a statement."""
     if len(text) > LONGEST_SENTENCE or sum(map(str.isalpha, text)) < 0.35 * len(text):
         return False
+    if _FORM_FILLER.search(text):
+        return False
     if _WIDE.search(text):
         return len(text) > 5 and is_finished(text)
     words = text.split()
-    if len(words) < 2 or (words[0].islower() and words[0].isalpha()) or "...." in text:
+    if (
+        len(words) < 2
+        or (words[0].islower() and words[0].isalpha())
+        or "...." in text
+        or (len(words) < 5 and text.endswith("..."))
+    ):
         return False
     small = sum(
         word[0].islower() or (word[0].isalpha() and word[0].upper() == word[0].lower())
         for word in words
     )
+    if {word for word in words if word[0].islower()} & _SMALL_WORDS and small == sum(
+        word in _SMALL_WORDS for word in words
+    ):
+        return False  # a heading that runs into its paragraph
     if is_finished(text):
         return small > (len(words) > 4) or (text.isupper() and len(words) > 8)
     return listed and small > 4 and text[0].isupper() and not text.endswith((":", ";", ",", " and"))
@@ -159,6 +185,7 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
         goes_on = (
             _UNFINISHED.search(before)
             or (after.islower() and after[0].isalpha())
+            or (before.endswith(("a.m.", "p.m.")) and _TIME_ZONE.match(after))
             or (after[:1].isdigit() and _BEFORE_NUMBER.search(before))
         )
         if end == len(text) or not goes_on:

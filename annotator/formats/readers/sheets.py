@@ -12,6 +12,19 @@ from model_core.errors import UserError
 
 
 def read(path: Path) -> Iterator[Table]:
+    sheets = load(path)
+    found = [
+        _table(path.name if len(sheets) == 1 else f"{path.name} [{s.name}]", s) for s in sheets
+    ]
+    # Beside sheets that name a text column, the others are covers, notes and figures.
+    data = [table for table in found if "text" in map(roles.role_of, table.columns)] or found
+    others = tuple(f"{t.name} has no text column, and was left out" for t in found if t not in data)
+    yield replace(data[0], left_out=data[0].left_out + others)
+    yield from data[1:]
+
+
+def load(path: Path) -> list[Any]:
+    """The sheets that hold anything."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
     try:
@@ -28,14 +41,7 @@ def read(path: Path) -> Iterator[Table]:
     sheets = [sheet for sheet in sheets if sheet.height]
     if not sheets:
         raise UserError(f"{path.name} is empty.")
-    found = [
-        _table(path.name if len(sheets) == 1 else f"{path.name} [{s.name}]", s) for s in sheets
-    ]
-    # Beside sheets that name a text column, the others are covers, notes and figures.
-    data = [table for table in found if "text" in map(roles.role_of, table.columns)] or found
-    others = tuple(f"{t.name} has no text column, and was left out" for t in found if t not in data)
-    yield replace(data[0], left_out=data[0].left_out + others)
-    yield from data[1:]
+    return sheets
 
 
 def _table(name: str, sheet: Any) -> Table:

@@ -17,7 +17,7 @@ def flattened(record: Any) -> list[Cells | Fault]:
     try:
         if isinstance(record.get("data"), dict):
             return list(_label_studio(record))
-        if "answer" in record or "_task_hash" in record:
+        if record.get("answer") in ("accept", "reject", "ignore") or "_task_hash" in record:
             return [_prodigy(record)]
         if "sentence" in record and isinstance(record.get("info"), list):
             return list(_fiqa(record))

@@ -67,9 +67,7 @@ class NewProjectDialog(Dialog):
         if self._bundle:
             self._created(bundles.start_from(self._bundle, folder))
             return
-        scheme = self.scheme.value or Scheme(
-            tuple(name.strip() for name in self.classes.text().split(","))
-        )
+        scheme = self.scheme.value or Scheme.of(self.classes.text().split(","))
         server = self.server.text().strip() or None
         # Left at the default, the labels of a project that is on the server already are accepted.
         self._created(

@@ -226,7 +226,12 @@ class ErrorsPage(Page):
             self.scores.setText(f"Too few to score: that takes {FEWEST_TO_SCORE}.")
         else:
             self.scores.setText(
-                "\n".join(f"{TITLES[name]} {score}" for name, score in found.scores.items())
+                "\n".join(
+                    [
+                        *(f"{TITLES[name]} {score}" for name, score in found.scores.items()),
+                        evaluation.caveat(self.session.project),
+                    ]
+                ).strip()
             )
         if not scheme.continuous:
             sure, right, _ = metrics.reliability(found.truth, found.outputs)
@@ -285,7 +290,8 @@ class ErrorsPage(Page):
         self.inspector.inspect(Text("") if place is None else self._found.sentences[place].input)
 
     def _relabel(self, value: float) -> None:
-        if (place := self.cases.current) is not None and self._found.origin != "test":
+        place = self.cases.current
+        if place is not None and not self.placeholder.is_empty and self._found.origin != "test":
             sentence = self._found.sentences[place]
             stated = (
                 sentence.agreement

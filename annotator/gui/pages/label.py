@@ -205,8 +205,9 @@ class LabelPage(Page):
         return offer
 
     def _show(self, offer: Offer | None) -> None:
+        if self.isVisible():
+            self.setFocus()  # first, so that a half-typed note is saved to its own sentence
         self.offer = offer
-        self.setFocus()
         if offer is None:
             has_any = self.session.tally.sentences
             self.placeholder.empty(
@@ -243,7 +244,7 @@ class LabelPage(Page):
 
     def _return_to(self, undone: Annotation, change: Change) -> None:
         if not self.isVisible():
-            self.session.offers.refresh()
+            self.session.tell(f"Undid the {undone.kind} on “{change.after.text[:120]}”")
             return
         if (
             self.offer

@@ -33,6 +33,7 @@ class Plot(QWidget):
         having(self, accessibleName=f"{y_title} against {x_title}")
         self.titles = x_title, y_title
         self.series: Sequence[Series] = ()
+        self.ticks: list[tuple[float, str]] | None = None  # names in place of the numbers below
         self._message = ""
         self._view = pyqtgraph.PlotWidget(enableMenu=False)
         self._view.setMouseEnabled(False, False)
@@ -61,15 +62,18 @@ class Plot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.setLabel(escape(title), color=muted.name())
             view.showAxis(side, bool(self.series))
+        view.getAxis("bottom").setTicks(self.ticks and [self.ticks])
+        view.getAxis("bottom").setHeight(3 * self.fontMetrics().height() if self.ticks else None)
         view.showGrid(y=True, alpha=0.35)
         view.enableAutoRange()
         for place, series in enumerate(self.series):
+            look = place % len(_HUES) if series.name else 0
             self._add(
-                series,
-                muted if series.is_guide else theme.color(_HUES[place % 6]),
-                _SYMBOLS[place % 6],
+                series, muted if series.is_guide else theme.color(_HUES[look]), _SYMBOLS[look]
             )
-        if len({x for each in self.series for x in each.x}) == 1:
+        if self.ticks:
+            view.setXRange(0.5, len(self.ticks) + 0.5)
+        elif len({x for each in self.series for x in each.x}) == 1:
             view.setXRange(0, 2 * self.series[0].x[0])
         if not self.series:
             view.addItem(pyqtgraph.TextItem(self._message, muted, anchor=(0.5, 0.5)))

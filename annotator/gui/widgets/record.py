@@ -81,8 +81,10 @@ class Record(QWidget):
         self.withdraw.setVisible(sentence.decided or bool(own and own.kind != "retract"))
 
     def _correct(self, value: float) -> None:
-        if sentence := self.sentence:
-            self.session.act(lambda who: who.correct(sentence.id, value, self.agreement.value))
+        if (sentence := self.sentence) and self.isVisible():
+            # The level shown belongs to the label shown, unless there is none yet.
+            level = self.agreement.value if sentence.value in (None, value) else None
+            self.session.act(lambda who: who.correct(sentence.id, value, level))
 
     def _restate(self) -> None:
         if self.sentence and self.sentence.value is not None:

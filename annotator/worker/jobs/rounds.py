@@ -8,7 +8,7 @@ from model_core.neural import checkpoint, training
 from model_core.neural.model import Model
 from model_core.progress import Progress, Report
 
-_PROBE_SENTENCES = 1500  # the shortlist, topped up from the training set
+_PROBE_SENTENCES = 1000  # the shortlist, topped up from the training set
 
 
 def train(order: Train, report: Report) -> Trained:

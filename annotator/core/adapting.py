@@ -1,0 +1,52 @@
+"""Adapting the base model to the project's text, or to a larger corpus."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from annotator.core import models
+from annotator.core.importing import Source
+from annotator.core.project import Project
+from annotator.files import published
+from annotator.formats import sources
+from annotator.formats.entries import Remarks, entries
+from annotator.store import sentences
+from annotator.store.sentences import Filter
+from annotator.worker.orders import Adapt, Adapted, Runner
+from model_core.texts import Text, split_of, wording
+
+MOST_SENTENCES = 200_000
+
+
+def adapt(
+    project: Project, run: Runner, corpus: Sequence[str] = (), epochs: int = 2
+) -> tuple[Path, Adapted]:
+    """Write the adapted model inside the project. Making it the base is left to the user."""
+    folder = project.folder / "bases" / f"adapted-{datetime.now():%Y-%m-%d_%H-%M-%S}"
+    order = models.required_base(project), texts(project, corpus)
+    with published(folder) as draft:
+        return folder, run(Adapt(*order, draft, epochs))
+
+
+def texts(project: Project, corpus: Sequence[str] = ()) -> list[Text]:
+    """Never a held-out sentence, a near-copy of one, or one that would be held out if imported."""
+    database = project.database
+    held_out = {
+        wording(each.text)
+        for split in ("validation", "test")
+        for each in sentences.each(database, sentences.find(database, Filter(split=split)))
+    }
+    ids = sorted(sentences.find(database, Filter(split="train")))[:MOST_SENTENCES]
+    found = dict.fromkeys(each.text for each in sentences.each(database, ids))
+    for source in map(Source.text_only, corpus):
+        for table, layout in sources.prepared(
+            source.location, project.scheme, source.choices, lambda _: None
+        ):
+            read = (
+                each.text
+                for each in entries(table, layout, project.scheme, source.choices, Remarks())
+            )
+            trainable = (text for text in read if split_of(text) == "train")
+            found |= dict.fromkeys(islice(trainable, max(MOST_SENTENCES - len(found), 0)))
+    return [Text(text) for text in found if wording(text) not in held_out]

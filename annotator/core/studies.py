@@ -1,0 +1,149 @@
+"""Running a study a step at a time, keeping what is done, and acting on the result."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict, replace
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from annotator.core import exporting, models, rounds
+from annotator.core.project import Project
+from annotator.core.study_plans import STUDIES, Setting
+from annotator.files import read_json, write_json
+from annotator.formats import wordlists
+from annotator.formats.writers import write_tables
+from annotator.formats.writers.sheet import Sheet
+from annotator.worker.orders import Outcome, Runner, Trial
+from model_core import hub
+from model_core.errors import UserError
+from model_core.examples import require_variety
+from model_core.metrics import FEWEST_TO_SCORE, Estimate
+from model_core.progress import Report, part_of, quietly
+
+_SECONDS_PER_EFFORT = 0.003  # on a recent laptop, until a round has timed this one
+
+
+class Run:
+    """One study on the labels as they stand now. Finished steps count until those change."""
+
+    def __init__(self, project: Project, name: str, lexicon: Path | None = None) -> None:
+        self.project, self.study, scheme = project, STUDIES[name], project.scheme
+        labels, validation = (models.labels(project, split) for split in ("train", "validation"))
+        require_variety((each.value for each in labels), scheme)
+        if len(validation) < FEWEST_TO_SCORE:
+            raise UserError(
+                f"A study needs {FEWEST_TO_SCORE} validation labels, and there are "
+                f"{len(validation)}."
+            )
+        base, recipe = models.required_base(project), project.desk.recipe
+        words = wordlists.read(lexicon) if lexicon else None
+        depth, has_head = hub.outline(base.base, scheme)
+        trial = Trial(
+            scheme,
+            base,
+            recipe,
+            rounds.as_examples(labels),
+            rounds.as_examples(validation),
+            lexicon=words,
+        )
+        resolved = recipe.resolved(len(labels), depth, gpu=False, has_head=has_head)
+        self.steps = self.study.steps(Setting(project, trial, resolved, depth))
+        self.validation_labels = len(validation)
+        self._path = project.folder / "studies" / f"{name}.json"
+        given = labels, validation, hub.fingerprint(base.base), recipe, words, project.desk.strategy
+        self._key = blake2b(repr(given).encode(), digest_size=8).hexdigest()
+        self.done: dict[str, list[Outcome]] = {}
+        self.is_outdated = False  # what is done was done on other labels or settings
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            stored = read_json(self._path)
+            self.done = {
+                step: [_parse(each) for each in found] for step, found in stored["steps"].items()
+            }
+            self.is_outdated = stored["key"] != self._key
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [outcome for found in self.done.values() for outcome in found]
+
+    @property
+    def seconds_left(self) -> float:
+        pace = _SECONDS_PER_EFFORT
+        for last in rounds.every(self.project)[-1:]:
+            recipe = last.recipe
+            effort = (
+                last.labels * recipe.epochs * recipe.layers * recipe.tokens_kept
+                + 1500 * recipe.layers
+            )
+            pace = last.seconds / effort
+        return sum(
+            3 + pace * step.effort
+            for step in self.steps
+            if self.is_outdated or step.name not in self.done
+        )
+
+    def finish(self, runner: Callable[[Report], Runner], report: Report = quietly) -> None:
+        if self.is_outdated:
+            self.done, self.is_outdated = {}, False
+        waiting = [step for step in self.steps if step.name not in self.done]
+        total, reached = sum(step.effort + 1 for step in waiting), 0.0
+        for step in waiting:
+            found = step.work(
+                runner(part_of(report, self.study.title, reached, step.effort + 1, total))
+            )
+            self.done, reached = self.done | {step.name: found}, reached + step.effort + 1
+            steps = {
+                name: [_plain(each) for each in outcomes] for name, outcomes in self.done.items()
+            }
+            write_json(self._path, {"key": self._key, "steps": steps})
+
+    @property
+    def best(self) -> Outcome | None:
+        """The winner of a finished study whose steps are settings that the project could take."""
+        is_finished = all(step.name in self.done for step in self.steps)
+        if not is_finished or not (
+            any(step.recipe for step in self.steps) or any(o.base for o in self.outcomes)
+        ):
+            return None
+        settable = [o for step in self.steps for o in self.done[step.name] if o.x != 0]
+        return max(settable, key=lambda each: each.scores[self.project.scheme.headline].value)
+
+    def apply(self) -> Outcome:
+        if (best := self.best) is None:
+            raise UserError("This study has no setting to apply.")
+        changes = next(step.recipe for step in self.steps if step.name == best.name)
+        self.project.configure(recipe=replace(self.project.desk.recipe, **changes))
+        if best.base:
+            models.choose_base(self.project, best.base)
+        return best
+
+    def table(self) -> Sheet:
+        headline = self.project.scheme.headline
+        rows: list[dict[str, Any]] = [
+            {"name": each.name, "x": each.x, "seconds": each.seconds}
+            | {metric: round(score.value, 4) for metric, score in each.scores.items()}
+            | {
+                "low": round(each.scores[headline].low, 4),
+                "high": round(each.scores[headline].high, 4),
+            }
+            | {f"loss_{epoch}": round(loss, 4) for epoch, loss in enumerate(each.curve, 1)}
+            for each in self.outcomes
+        ]
+        columns = {name: str if name == "name" else float for row in rows for name in row}
+        return Sheet(columns, rows, self.project.scheme)
+
+    def export(self, path: Path, *, overwrite: bool = False) -> None:
+        exporting.refuse_inside(self.project, path)
+        write_tables({path: self.table()}, overwrite=overwrite)
+
+
+def _plain(outcome: Outcome) -> dict[str, Any]:
+    return outcome._asdict() | {
+        "scores": {name: asdict(score) for name, score in outcome.scores.items()}
+    }
+
+
+def _parse(values: dict[str, Any]) -> Outcome:
+    return Outcome(**values)._replace(
+        scores={name: Estimate(**score) for name, score in values["scores"].items()}
+    )

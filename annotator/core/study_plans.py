@@ -1,0 +1,178 @@
+"""The six studies of the FinBERT paper (Araci 2019), each as a list of steps."""
+
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from annotator.core import adapting, models, simulation
+from annotator.core.project import Project
+from annotator.store import sentences
+from annotator.worker.orders import Outcome, Runner, Trial
+from model_core.recipe import Recipe
+from model_core.strategies import DEFAULT_STRATEGY
+
+_MOST_SIMULATED = 500
+
+
+@dataclass(frozen=True)
+class Setting:
+    project: Project
+    trial: Trial  # the project's own labels, base and recipe
+    recipe: Recipe  # the same, with its automatic choices made
+    depth: int
+
+
+@dataclass(frozen=True)
+class Step:
+    """The unit that is saved, and so what a cancelled study resumes from."""
+
+    name: str
+    work: Callable[[Runner], list[Outcome]]
+    effort: float  # sentences through one learning layer
+    recipe: dict[str, Any] = field(default_factory=dict)  # what applying it would change
+
+
+@dataclass(frozen=True)
+class Study:
+    title: str
+    question: str
+    x_title: str
+    steps: Callable[[Setting], list[Step]]
+
+
+def _tuning(
+    setting: Setting, name: str, *, with_curve: bool = False, x: float | None = None, **changes: Any
+) -> Step:
+    recipe = replace(setting.recipe, **changes)
+    trial = replace(setting.trial, name=name, recipe=recipe, with_curve=with_curve)
+    effort = len(trial.examples) * (
+        recipe.epochs * recipe.layers * recipe.tokens_kept + setting.depth / 4
+    )
+    effort += len(trial.validation) * recipe.layers * (recipe.epochs if with_curve else 1) / 2
+    return Step(name, lambda run: [each._replace(x=x) for each in run(trial)], effort, changes)
+
+
+def _other(setting: Setting, name: str, method: str, effort: float, x: float | None = None) -> Step:
+    trial = replace(setting.trial, name=name, method=method)
+    return Step(
+        name,
+        lambda run: [e if x is None else e._replace(x=x) for e in run(trial)],
+        effort * len(trial.examples),
+    )
+
+
+def _forgetting(setting: Setting) -> list[Step]:
+    thawing, decay = (
+        setting.recipe.thawing or Recipe.thawing,
+        min(setting.recipe.layer_decay, Recipe.layer_decay),
+    )
+    strategies = {
+        "No strategy": (False, 0, 1),
+        "Slanted rate": (True, 0, 1),
+        "Plus gradual unfreezing": (True, thawing, 1),
+        "Plus discriminative rates": (True, thawing, decay),
+    }
+    return [
+        _tuning(setting, name, with_curve=True, slanted=slanted, thawing=share, layer_decay=rate)
+        for name, (slanted, share, rate) in strategies.items()
+    ]
+
+
+def _layers(setting: Setting) -> list[Step]:
+    return [
+        _other(
+            setting,
+            "Each layer",
+            "each_layer",
+            setting.recipe.epochs * setting.recipe.layers + setting.depth / 2,
+        )
+    ]
+
+
+def _last_layers(setting: Setting) -> list[Step]:
+    counts = [count for count in (1, 2, 4, 6) if count < setting.depth] + [setting.depth]
+    tuned = [_tuning(setting, f"Top {count}", x=count, layers=count) for count in counts]
+    return [_other(setting, "Head only", "head_only", setting.depth / 2, x=0), *tuned]
+
+
+def _labels(setting: Setting) -> list[Step]:
+    """The loop replayed on the project's training labels, as if they had not been given yet."""
+    project = setting.project
+    pool, validation = (
+        sentences.labeled(project.database, s, models.MOST_LABELS[s])
+        for s in ("train", "validation")
+    )
+    budget = min(len(pool) // 2, _MOST_SIMULATED)
+    marks = [budget * part // 4 for part in (1, 2, 3)]
+    plan = simulation.Simulation(
+        pool,
+        validation,
+        budget,
+        project.scheme,
+        str(setting.trial.base.base),
+        recipe=project.desk.recipe,
+        marks=marks,
+    )
+
+    def step(name: str, strategy: str, rounds: int) -> Step:
+        def work(run: Runner) -> list[Outcome]:
+            with closing(simulation.Replay(replace(plan, strategy=strategy))) as replay:
+                return [Outcome(name, scores, None, count) for count, scores in replay.curve(run)]
+
+        return Step(name, work, rounds * (8 * budget + min(len(pool), 3000) + len(validation)))
+
+    active = DEFAULT_STRATEGY if project.desk.strategy == "random" else project.desk.strategy
+    return [step("Active", active, 14), step("Random", "random", 5)]
+
+
+def _adaptation(setting: Setting) -> list[Step]:
+    plain = _tuning(setting, "As it is")
+
+    def adapted(run: Runner) -> list[Outcome]:
+        folder, _ = adapting.adapt(setting.project, run)
+        found = run(
+            replace(
+                setting.trial,
+                name="Further pre-trained",
+                base=replace(setting.trial.base, base=folder),
+            )
+        )
+        return [each._replace(base=str(folder)) for each in found]
+
+    size = min(sentences.tally(setting.project.database).sentences, adapting.MOST_SENTENCES)
+    return [plain, Step("Further pre-trained", adapted, plain.effort + 2 * size * setting.depth)]
+
+
+def _baselines(setting: Setting) -> list[Step]:
+    return [
+        *([_other(setting, "Word list", "word_list", 0)] if setting.trial.lexicon else []),
+        _other(setting, "Word counts", "word_counts", 0),
+        _other(setting, "BiLSTM, static embeddings", "static_bilstm", 6),
+        _other(setting, "BiLSTM, contextual embeddings", "contextual_bilstm", 9),
+        _other(setting, "Untouched base", "untouched", setting.depth / 2),
+        _tuning(setting, "Fine-tuned"),
+    ]
+
+
+STUDIES = {
+    "forgetting": Study(
+        "Forgetting", "Which of the three strategies against forgetting help?", "Epoch", _forgetting
+    ),
+    "layers": Study(
+        "Which layer", "Which layer is the best one to classify from?", "Layer", _layers
+    ),
+    "last-layers": Study(
+        "How many layers",
+        "What does each further trained layer buy?",
+        "Seconds of training",
+        _last_layers,
+    ),
+    "labels": Study(
+        "How many labels", "Does uncertainty sampling beat random order here?", "Labels", _labels
+    ),
+    "adaptation": Study(
+        "Further pre-training", "Does reading your text first help?", "", _adaptation
+    ),
+    "baselines": Study("Baselines", "Would something simpler do as well?", "", _baselines),
+}

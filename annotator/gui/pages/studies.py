@@ -1,0 +1,254 @@
+"""Which training choices matter on this project's own data."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QListWidget
+
+from annotator.core import adapting, models, studies
+from annotator.core.study_plans import STUDIES
+from annotator.files import published
+from annotator.gui.dialogs import choosing
+from annotator.gui.loop import Loop
+from annotator.gui.qt import having
+from annotator.gui.session import Notice, Session
+from annotator.gui.tasks import Latest, Task
+from annotator.gui.widgets.basics import Line, button, card, column, label, row
+from annotator.gui.widgets.page import MARGIN, Page, Placeholder
+from annotator.gui.widgets.plot import Plot, Series
+from annotator.gui.widgets.table import Column, Table
+from annotator.worker.orders import Adapted, Outcome
+from annotator.worker.serving import Priority
+from model_core.errors import UserError
+from model_core.metrics import TITLES
+
+
+class StudiesPage(Page):
+    def __init__(self, session: Session, loop: Loop) -> None:
+        super().__init__()
+        self.session, self.loop = session, loop
+        self.run: studies.Run | None = None
+        self._lexicon: Path | None = None
+        self._task: Task | None = None
+        self._steps_shown = 0
+        self.names = having(QListWidget(), accessibleName="Studies")
+        self.names.addItems([each.title for each in STUDIES.values()])
+        self.names.setCurrentRow(0)
+        self.question, self.state = Line(role="heading"), Line(role="muted")
+        self.start, self.words = (
+            button("Run", self._start, "primary"),
+            button("Word list…", self._choose_words),
+        )
+        self.plot = Plot("", "")
+        headline = session.scheme.headline
+        other = "mse" if session.scheme.continuous else "accuracy"
+        self.results = Table[Outcome](
+            "Results",
+            [
+                Column(
+                    "Variant",
+                    lambda each: (
+                        f"{each.name}, {each.x:.0f} labels" if each.seconds is None else each.name
+                    ),
+                ),
+                Column(TITLES[other], lambda each: str(each.scores[other]), 17),
+                Column(TITLES[headline], lambda each: str(each.scores[headline]), 17),
+                Column(
+                    "Seconds",
+                    lambda each: "" if each.seconds is None else f"{each.seconds:.0f}",
+                    7,
+                    is_number=True,
+                ),
+            ],
+        )
+        self.apply = button("", self._apply)
+        saving = row(
+            self.apply,
+            None,
+            button("Save table…", self._save_table),
+            button("Save plot…", self._save_plot),
+        )
+        self.placeholder = Placeholder(
+            column((card("", self.plot), 3), (self.results, 2), saving, spacing=10)
+        )
+        adapt = card(
+            "Adapt to my documents",
+            label(
+                "Let the base model read your text before it learns your labels.",
+                "muted",
+                wrap=True,
+            ),
+            button("This project’s text", lambda: self._adapt([])),
+            button("Add other files…", self._adapt_to_files),
+        )
+        for part in (self.names, adapt):
+            part.setFixedWidth(220)
+        top = row(column(self.question, self.state, spacing=2), None, self.words, self.start)
+        self.setLayout(
+            row(
+                column((self.names, 1), adapt, spacing=12),
+                (column(top, (self.placeholder, 1), spacing=12), 1),
+                spacing=MARGIN,
+                margin=MARGIN,
+            )
+        )
+        self.setFocusProxy(self.names)
+        self._preparing = Latest[studies.Run](session.tasks, self._adopt, self._refuse)
+        self.names.currentRowChanged.connect(self.invalidate)
+        session.changed.connect(self.invalidate)
+        session.reloaded.connect(self.invalidate)
+
+    @property
+    def name(self) -> str:
+        return list(STUDIES)[self.names.currentRow()]
+
+    def refresh(self) -> None:
+        if self._task:
+            return
+        name, project = self.name, self.session.project
+        lexicon = self._lexicon if name == "baselines" else None
+        self.question.setText(STUDIES[name].question)
+        self.words.setVisible(name == "baselines")
+        self.start.setEnabled(False)
+        self._preparing.ask(lambda _: studies.Run(project, name, lexicon))
+
+    def _refuse(self, error: BaseException) -> None:
+        if not isinstance(error, UserError):
+            raise error
+        self.run = self._lexicon = None
+        self.state.clear()
+        self.placeholder.empty("Not yet", str(error))
+
+    def _adopt(self, run: studies.Run) -> None:
+        self.run, seconds = run, run.seconds_left
+        state = f"Scored on {run.validation_labels:,} validation sentences, with 95% intervals."
+        if run.is_outdated:
+            state = "The labels or settings have changed since these results."
+        self.state.setText(
+            state + f" About {max(round(seconds / 60), 1)} min to run." * bool(seconds)
+        )
+        self.start.setText("Resume" if run.done and seconds and not run.is_outdated else "Run")
+        self.start.setEnabled(bool(seconds) and self._task is None)
+        self._steps_shown = len(run.done)
+        if not run.done:
+            self.placeholder.empty(
+                "Running…" if self._task else "Not run yet",
+                "You can go on labelling meanwhile. A cancelled study resumes where it stopped.",
+            )
+            return
+        self.results.show_items(run.outcomes)
+        self.apply.setVisible(run.best is not None)
+        self.apply.setText(f"Apply “{run.best.name}”" if run.best else "")
+        self._draw(run)
+        self.placeholder.fill()
+
+    def _draw(self, run: studies.Run) -> None:
+        headline, outcomes = self.session.scheme.headline, run.outcomes
+
+        def line(name: str, points: list[tuple[float, Outcome]]) -> Series:
+            scores = [each.scores[headline] for _, each in points]
+            band = [score.low for score in scores], [score.high for score in scores]
+            return Series([x for x, _ in points], [score.value for score in scores], name, band)
+
+        self.plot.titles = (
+            run.study.x_title,
+            "Validation loss" if outcomes[0].curve else f"Validation {TITLES[headline]}",
+        )
+        self.plot.ticks = None
+        if outcomes[0].curve:
+            series = [
+                Series(range(1, len(each.curve) + 1), each.curve, each.name) for each in outcomes
+            ]
+        elif self.name == "labels":
+            series = [
+                line(name, [(each.x or 0, each) for each in found])
+                for name, found in run.done.items()
+            ]
+        elif self.name == "last-layers":
+            series = [
+                line(
+                    "",
+                    sorted(
+                        ((each.seconds or 0, each) for each in outcomes), key=lambda point: point[0]
+                    ),
+                )
+            ]
+        else:
+            placed = [(float(place), each) for place, each in enumerate(outcomes, 1)]
+            self.plot.ticks = [
+                (x, each.name.removeprefix("Layer ").replace(", ", "\n")) for x, each in placed
+            ]
+            joined = [point for point in placed if point[1].x is not None]
+            series = [line("", joined)] + [
+                line("", [point]) for point in placed if point not in joined
+            ]
+        self.plot.show_series(series)
+
+    def _start(self) -> None:
+        if run := self.run:
+            runner = partial(self.session.runner, priority=Priority.LONG)
+            self._task = self.session.begin(
+                run.study.title, lambda report: run.finish(runner, report), lambda _: None
+            )
+            self._task.progressed.connect(self._follow)
+            self._task.ended.connect(self._ended)
+            self.names.setEnabled(False)
+            self._adopt(run)
+
+    def _follow(self) -> None:
+        if self.run and len(self.run.done) != self._steps_shown:
+            self._adopt(self.run)
+
+    def _ended(self) -> None:
+        self._task = None
+        self.names.setEnabled(True)
+        self.invalidate()
+
+    def _choose_words(self) -> None:
+        if chosen := choosing.files_to_read(self):
+            self._lexicon = Path(chosen[0])
+            self.invalidate()
+
+    def _apply(self) -> None:
+        if self.run:
+            self.session.tell(
+                f"“{self.run.apply().name}” applies from the next round.", Retrain=self.loop.retrain
+            )
+            self.session.reload()
+
+    def _save_table(self) -> None:
+        if self.run and (path := choosing.table_to_save(self, self.name)):
+            self.run.export(path, overwrite=True)
+            choosing.announce(self.session, path)
+
+    def _save_plot(self) -> None:
+        if path := choosing.file_to_save(self, self.name, {"PNG image": ".png"}):
+            self.save_plot(path)
+            choosing.announce(self.session, path)
+
+    def save_plot(self, path: Path) -> None:
+        with published(path, replace=True) as draft:
+            if not self.plot.grab().save(str(draft), "PNG"):
+                raise UserError(f"{path.name} could not be written.")
+
+    def _adapt_to_files(self) -> None:
+        if corpus := choosing.files_to_read(self):
+            self._adapt(corpus)
+
+    def _adapt(self, corpus: list[str]) -> None:
+        session = self.session
+
+        def offer(result: tuple[Path, Adapted]) -> None:
+            def use() -> None:
+                models.choose_base(session.project, str(result[0]))
+                self.loop.fetch()
+
+            session.noticed.emit(Notice(str(result[1]), {"Use it as the base": use}, topic="base"))
+
+        session.begin(
+            "Adapting",
+            lambda report: adapting.adapt(
+                session.project, session.runner(report, Priority.LONG), corpus
+            ),
+            offer,
+        )

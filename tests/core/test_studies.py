@@ -1,0 +1,108 @@
+import pytest
+import xlsxwriter
+
+from annotator.core import adapting, studies
+from annotator.core.labeling import Labeler
+from annotator.core.study_plans import STUDIES
+from annotator.store import sentences
+from annotator.worker.orders import on_the_spot
+from model_core.errors import Cancelled
+from model_core.neural.base import Base
+from model_core.schemes import SENTIMENT
+from model_core.texts import split_of
+from tests import samples
+from tests.conftest import add, run
+
+
+@pytest.fixture
+def labeled(project):
+    rows = samples.sentences(260)
+    add(project, rows[:200], "train.csv", split="train")
+    add(project, rows[200:], "validation.csv", split="validation")
+    return project
+
+
+LAST = {
+    "forgetting": "Plus discriminative rates",
+    "layers": "Mean of all",
+    "last-layers": "Top 6",
+    "labels": "Random",
+    "adaptation": "Further pre-trained",
+    "baselines": "Fine-tuned",
+}
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_each_study_runs_from_the_command_line(labeled, finlabel, tmp_path, name):
+    assert finlabel("study", name, labeled.folder, "--estimate").json["seconds"] > 0
+    found = finlabel("study", name, labeled.folder, "--out", tmp_path / "table.csv").json
+    assert (found["n"], found["results"][-1]["name"]) == (60, LAST[name])
+    assert all(row["low"] <= row["high"] for row in found["results"])
+    assert len((tmp_path / "table.csv").read_text().splitlines()) == len(found["results"]) + 1
+    assert finlabel("study", name, labeled.folder, "--estimate").json["seconds"] == 0
+
+
+def test_a_word_list_that_knows_the_verbs_is_always_right(labeled, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "words.xlsx") as book:
+        book.add_worksheet("Documentation").write(0, 0, "today")
+        for name in ("negative", "positive"):
+            book.add_worksheet(name.title()).write_column(
+                0, 0, [word.upper() for word in samples.VERBS[name]]
+            )
+    listed = samples.write_csv(
+        tmp_path / "words.csv",
+        [(w, n) for n, words in samples.VERBS.items() for w in words],
+        ("word", "label"),
+    )
+    for path in (tmp_path / "words.xlsx", listed):
+        (outcome,) = studies.Run(labeled, "baselines", path).steps[0].work(run)
+        assert outcome.scores["accuracy"].value == pytest.approx(1)
+
+
+def test_a_cancelled_study_resumes_and_its_best_setting_can_be_applied(labeled):
+    study, steps = studies.Run(labeled, "last-layers"), []
+
+    def stop_after_two(progress):
+        if len(study.done) == 2:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        study.finish(on_the_spot, stop_after_two)
+    study = studies.Run(labeled, "last-layers")
+    study.finish(lambda report: lambda order: steps.append(order.name) or order(report))
+    assert steps == ["Top 2", "Top 4", "Top 6"]
+    assert study.apply().name == f"Top {labeled.desk.recipe.layers}"
+
+
+def test_results_are_outdated_by_a_changed_label(labeled):
+    studies.Run(labeled, "layers").finish(on_the_spot)
+    first = sentences.labeled(labeled.database, "train", 1)[0]
+    Labeler(labeled).label(first.id, (first.value + 1) % 3)
+    assert studies.Run(labeled, "layers").is_outdated
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
+def test_adapting_a_base_with_no_language_head_lowers_perplexity_and_keeps_its_classifier(
+    make_project, tmp_path, kind
+):
+    names = ["positive", "negative", "neutral"]
+    add(
+        project := make_project(model=str(samples.tiny_bert(tmp_path / "base", names, kind))),
+        samples.sentences(700),
+    )
+    folder, found = adapting.adapt(project, run, epochs=4)
+    assert found.grew_head
+    assert found.after < found.before < len(samples.WORDS)
+    assert Base(folder).head_order(SENTIMENT) == [1, 2, 0]
+
+
+def test_adapting_never_reads_a_held_out_sentence_nor_invents_a_head(labeled, tmp_path):
+    corpus = samples.write_csv(
+        tmp_path / "corpus.csv", [(text.upper(), 7) for text, _ in samples.sentences(900)]
+    )
+    read = {each.text.lower() for each in adapting.texts(labeled, [str(corpus)])}
+    own = [text.lower() for text, _ in samples.sentences(260)]
+    assert read >= set(own[:200])
+    assert not read & set(own[200:])
+    assert {split_of(text) for text in read - set(own)} == {"train"}
+    assert Base(adapting.adapt(labeled, run, epochs=1)[0]).head_order(SENTIMENT) is None
