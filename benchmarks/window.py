@@ -16,8 +16,10 @@ import psutil
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
+from annotator.core.importing import Source
 from annotator.core.project import Project
 from annotator.gui import app
+from annotator.gui.dialogs import imports
 from annotator.gui.window import MainWindow
 from benchmarks.common import (
     MODEL,
@@ -101,6 +103,13 @@ def speed(data: Path, scratch: Path, window: MainWindow) -> None:
     until(lambda: loop.session.offers.ranking.picks and not loop.step)
     loop.stop()
     show("idle, 1,000 sentences", **(idle := latencies(window, 300)))
+
+    imports.start(window.workspace, loop, [Source(str(scratch / "pool.csv"))])
+    during = []
+    while loop.session.tally.sentences < 10**6:
+        during.append(latencies(window, 10)["p99_ms"])
+    assert not loop.session.tally.labeled() - 300 - 10 * len(during), "a label was refused"
+    show("while 1,000,000 rows import", labels=10 * len(during), slowest_ms=max(during))
 
     session, peaks = window.adopt(Project(folder)).session, {"window_mb": 0, "worker_mb": 0}
 

@@ -16,6 +16,7 @@ MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 _SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
+_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model")
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference; one is enough
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -62,6 +63,14 @@ def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
         cause = str(error).strip().partition("\n")[0][:200]
         raise Unavailable(f"{name} could not be downloaded: {cause}") from error
     raise Unavailable(f"{name} has no PyTorch weights.")
+
+
+def require_model_files(folder: Path) -> None:
+    """transformers would load a folder with no vocabulary, and read every word as unknown."""
+    if not (folder / "config.json").is_file():
+        raise UserError(f"{folder} is not a model folder: it has no config.json.")
+    if not any((folder / name).is_file() for name in _VOCABULARIES):
+        raise UserError(f"The model in {folder} has no vocabulary (vocab.txt or tokenizer.json).")
 
 
 def revision_of(folder: Path) -> str | None:

@@ -127,8 +127,7 @@ def model_name(name: str) -> str:
     if hub.is_hub_name(name):
         return name
     folder = Path(name).expanduser().resolve()
-    if not (folder / "config.json").is_file():
-        raise UserError(f"{name} is not a model folder: it has no config.json.")
+    hub.require_model_files(folder)
     return str(folder)
 
 

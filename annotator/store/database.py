@@ -32,11 +32,11 @@ class Database:
 
     @classmethod
     def file(cls, path: Path, *, create: bool = False) -> Self:
-        uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-
         def connect() -> sqlite3.Connection:
+            if not (create or path.is_file()):  # SQLite would make an empty one in its place
+                raise Damaged(f"{path} is missing. Restore a backup.")
             connection = sqlite3.connect(
-                uri, _BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             # The rollback journal, not WAL: people copy open projects, and use network drives.
             connection.executescript(

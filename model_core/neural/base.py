@@ -10,13 +10,13 @@ import transformers
 from torch import Tensor, nn
 
 from model_core.errors import UserError
+from model_core.hub import require_model_files
 from model_core.neural.families import FAMILIES, weight_names
 from model_core.neural.layers import Head, Layer, Top
 from model_core.neural.packing import Packing
 from model_core.schemes import Scheme
 from model_core.texts import Text
 
-_TOKENIZER_FILES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model")
 _SPARE_EMBEDDINGS = 128  # some checkpoints pad their embedding table to a round size
 
 
@@ -33,6 +33,7 @@ class Base:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         self.folder = folder
+        require_model_files(folder)
         try:
             self.config = _read_config(folder)
             self.tokenizer = _read_tokenizer(folder, self.config)
@@ -149,8 +150,6 @@ def _scatter(module: nn.Module, names: dict[str, list[str]]) -> dict[str, Tensor
 
 
 def _read_config(folder: Path) -> Any:
-    if not (folder / "config.json").is_file():
-        raise UserError(f"{folder} is not a model folder: it has no config.json.")
     settings = json.loads((folder / "config.json").read_bytes())
     kind = settings.pop("model_type", "bert")  # finbert-tone predates this field
     if kind not in FAMILIES:
@@ -162,8 +161,6 @@ def _read_config(folder: Path) -> Any:
 
 
 def _read_tokenizer(folder: Path, config: Any) -> Any:
-    if not any((folder / name).is_file() for name in _TOKENIZER_FILES):
-        raise UserError(f"The model in {folder} has no vocabulary (vocab.txt or tokenizer.json).")
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder, config=config)
     if not 0 <= config.vocab_size - len(tokenizer) < min(_SPARE_EMBEDDINGS, config.vocab_size / 20):
         raise UserError(

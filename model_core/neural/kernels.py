@@ -27,7 +27,7 @@ class PrepackedLinear(nn.Module):
 
 def frozen_layer(layer: Layer, hardware: Hardware, *, last: bool = False) -> Layer:
     layer = copy.deepcopy(layer).requires_grad_(False).to(hardware.device, hardware.dtype)
-    has_onednn = torch.backends.mkldnn.is_available()
+    has_onednn = torch.backends.mkldnn.is_available() and torch.cpu._is_avx2_supported()
     if has_onednn and not hardware.is_gpu and not last:  # the last layer reads its raw weights
         for name, child in layer.named_children():
             if isinstance(child, nn.Linear):
