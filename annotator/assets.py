@@ -1,11 +1,13 @@
 """The files that ship with the program."""
 
-from importlib.resources import files
+from importlib import import_module
 from pathlib import Path
+
+_FOLDER = Path(str(import_module("annotator._assets").__file__)).parent
 
 
 def path(name: str) -> Path:
-    return Path(str(files("annotator._assets"))) / name
+    return _FOLDER / name
 
 
 def text(name: str) -> str:

@@ -49,6 +49,13 @@ def flush_to_disk(path: Path) -> None:
                 os.fsync(handle.fileno())
 
 
+def lock(path: Path) -> Any:
+    """A lock between processes, which ends with its holder."""
+    from filelock import FileLock  # it brings in asyncio, which the window can start without
+
+    return FileLock(path)
+
+
 def write_json(path: Path, value: Any, indent: int | None = 1) -> None:
     with published(path, replace=True) as draft:
         draft.write_text(json.dumps(value, indent=indent, ensure_ascii=False), encoding="utf-8")

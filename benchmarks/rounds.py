@@ -1,5 +1,6 @@
 """How long a round takes: a first one beside `Trainer`, and a later one beside small-text."""
 
+import resource
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -27,10 +28,10 @@ from model_core.progress import quietly
 from model_core.schemes import SENTIMENT
 
 
-def first(data: Path, scratch: Path) -> None:
+def first(data: Path, scratch: Path, seeds: int) -> None:
     """The whole `train` command, from a cold cache, against the peers' training steps alone."""
     runs = []
-    for seed in range(3):
+    for seed in range(seeds):
         project = phrasebank_project(data, scratch / f"seed{seed}")
         seconds, done = timed(lambda: finlabel("train", project, "--seed", seed))  # noqa: B023
         scores = finlabel("evaluate", project)
@@ -39,7 +40,11 @@ def first(data: Path, scratch: Path) -> None:
         )
         show("finlabel train", seed=seed, **runs[-1])
     ours = {name: fmean(run[name] for run in runs) for name in runs[0]}
-    show("finlabel train, mean", **ours)
+    show(
+        "finlabel train, mean",
+        **ours,
+        peak_mb=resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1000,
+    )
     rows = phrasebank(data, "train")
     given = MODEL, [row["text"] for row in rows], [row["label"] for row in rows]
     plain = peers.trainer_seconds(*given, steps=8)
@@ -95,6 +100,11 @@ def later(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, "first", "later").parse_args()
+    parser = options(__doc__, "first", "later")
+    parser.add_argument("--seeds", type=int, default=3, help="for the first round")
+    chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        {"first": first, "later": later}[chosen.part](chosen.data, Path(folder))
+        if chosen.part == "first":
+            first(chosen.data, Path(folder), chosen.seeds)
+        else:
+            later(chosen.data, Path(folder))

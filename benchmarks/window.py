@@ -1,6 +1,7 @@
 """The real window, driven by its keys: a labelling session, key-press latency, launch and
 memory."""
 
+import compileall
 import os
 import subprocess
 import sys
@@ -16,6 +17,8 @@ import psutil
 from PySide6.QtCore import QEvent, QObject
 from PySide6.QtWidgets import QApplication
 
+import annotator
+import model_core
 from annotator.core.importing import Source
 from annotator.core.project import Project
 from annotator.gui import app
@@ -92,6 +95,8 @@ def speed(data: Path, scratch: Path, window: MainWindow) -> None:
         finlabel("new", folder := scratch / str(size), "--model", MODEL)
         finlabel("import", folder, write_csv(scratch / "pool.csv", many_headlines(data, size)))
     finlabel("import", folder, labeled)
+    for package in (annotator, model_core):  # as after an install
+        compileall.compile_dir(package.__path__[0], quiet=1)
     launches = {}
     for name, words in (("empty", ["QMainWindow"]), ("finlabel", ["Passage", str(folder)])):
         command = [sys.executable, "-c", _LAUNCH, *words]

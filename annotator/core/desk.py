@@ -5,9 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from annotator.files import read_json, write_json
+from annotator.files import lock, read_json, write_json
 from model_core import hub
 from model_core.errors import UserError
 from model_core.recipe import Recipe
@@ -51,7 +49,7 @@ def read(folder: Path) -> Desk:
 
 def update(folder: Path, **changes: Any) -> Desk:
     """A window and a command may both be at work, so each changes only what it means to."""
-    with FileLock(folder / ".desk.lock"):
+    with lock(folder / ".desk.lock"):
         desk = replace(read(folder), **changes)
         # Only departures are stored, so that a later release's better defaults apply.
         recipe = {k: v for k, v in asdict(desk.recipe).items() if v != getattr(Recipe, k)}

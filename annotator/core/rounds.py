@@ -7,11 +7,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from filelock import FileLock
-
 from annotator.core import desk
 from annotator.core.project import Project
-from annotator.files import flush_to_disk, read_json, write_json
+from annotator.files import flush_to_disk, lock, read_json, write_json
 from model_core.errors import UserError
 from model_core.examples import Examples
 from model_core.metrics import Estimate
@@ -106,7 +104,7 @@ def publish(project: Project, draft: Path, record: Round, labels: Sequence[Label
     write_json(draft / _LABELS, labels, indent=None)
     write_json(draft / _RECORD, {k: v for k, v in asdict(record).items() if k != "number"})
     flush_to_disk(draft / WEIGHTS)
-    with FileLock(project.rounds / ".lock"):
+    with lock(project.rounds / ".lock"):
         taken = [int(path.name) for path in project.rounds.iterdir() if path.name.isdecimal()]
         number = max(taken, default=0) + 1
         draft.rename(project.rounds / f"{number:04d}")

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-import psutil
-
 from annotator.core import models, rounds, training
 from annotator.core.project import Project
 from annotator.core.ranking import Ranking, rank, sweep
@@ -53,5 +51,7 @@ def next_step(project: Project, now: Situation) -> tuple[Step | None, Due]:
 
 
 def on_battery() -> bool:
+    import psutil  # not needed before the window is up
+
     battery = psutil.sensors_battery()
     return battery is not None and battery.power_plugged is False

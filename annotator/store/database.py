@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, func, select
 
+from annotator import files
 from annotator.store import tables
 from model_core.errors import UserError
 
@@ -97,10 +97,10 @@ class Database:
                 connection.commit()
                 yield bool(locked)
             return
-        lock = FileLock(self.path.with_name(".import.lock"))
+        lock = files.lock(self.path.with_name(".import.lock"))
         try:
             lock.acquire(blocking=False)
-        except Timeout:
+        except TimeoutError:
             yield False
             return
         try:

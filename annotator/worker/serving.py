@@ -1,5 +1,6 @@
 """The worker's end: run jobs one at a time, and let more urgent ones in between their steps."""
 
+import ctypes
 import errno
 import os
 import signal
@@ -88,6 +89,7 @@ class _Server:
     def work(self) -> None:
         while True:
             self._serve_above(-1)
+            _return_freed_memory()
             with self.news:
                 self.news.wait_for(lambda: self.waiting)
 
@@ -128,6 +130,14 @@ class _Server:
                 known = RuntimeError(f"{error}\n\nIn the worker:\n{traceback.format_exc()}")
             self.pipe.send(("failed", ticket, known))
         self.cancelled.discard(ticket)
+
+
+def _return_freed_memory() -> None:
+    """glibc would keep some 700 MB of a finished round's memory for as long as the window is
+    open."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def _lower_priority() -> None:
