@@ -129,7 +129,9 @@ class Run:
             | {f"loss_{epoch}": round(loss, 4) for epoch, loss in enumerate(each.curve, 1)}
             for each in self.outcomes
         ]
-        columns = {name: str if name == "name" else float for row in rows for name in row}
+        columns: dict[str, type] = {
+            name: str if name == "name" else float for row in rows for name in row
+        }
         return Sheet(columns, rows, self.project.scheme)
 
     def export(self, path: Path, *, overwrite: bool = False) -> None:

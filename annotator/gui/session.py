@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -31,7 +31,7 @@ _IDLE_MS = 5000  # without a label, before a backup may begin
 @dataclass(frozen=True)
 class Notice:
     text: str
-    actions: dict[str, Callable[[], object]] = field(default_factory=dict)
+    actions: Mapping[str, Callable[[], object]] = field(default_factory=dict)
     is_problem: bool = False
     topic: str = "general"  # a notice replaces the last on its topic; one without text withdraws it
 

@@ -49,10 +49,9 @@ class Added:
 
     def __str__(self) -> str:
         def both(sentences: int, labels: int) -> str:
-            return (
-                f"{sentences:,} sentence{'s' * (sentences != 1)} and {labels:,} "
-                f"label{'s' * (labels != 1)}"
-            )
+            counts = {"sentence": sentences, "label": labels}
+            parts = [f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n]
+            return " and ".join(parts) or "nothing"
 
         known = f" Already present: {both(self.known_sentences, self.known_labels)}."
         return f"Added {both(self.sentences, self.labels)}.{known * bool(self.known_sentences)}"

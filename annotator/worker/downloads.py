@@ -17,7 +17,7 @@ def download(name: str, report: Report) -> Path:
 
         def __init__(self, *args: Any, **options: Any) -> None:
             self.counts_bytes, self.received = options.get("unit") == "B", 0.0
-            super().__init__(*args, **options | {"disable": True})
+            super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             self.received += n or 0

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -40,7 +41,7 @@ class Perplexity:
 class _Decoder(nn.Module):
     """The last map of a language head. It is the embedding table, and stays frozen as that does."""
 
-    def __init__(self, linear: nn.Linear) -> None:
+    def __init__(self, linear: Any) -> None:
         super().__init__()
         self.table = nn.Buffer(linear.weight.detach())
         self.bias = nn.Parameter(linear.bias.detach().clone())

@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from annotator.core import preview
@@ -48,7 +49,7 @@ class SourcesDialog(Dialog):
         for_scoring: bool = False,
     ) -> None:
         verb = "Score" if for_scoring else "Import"
-        super().__init__(parent, f"{verb} files", verb, 940)
+        super().__init__(parent, f"{verb} files", verb, 1040)
         self.session, self._then, self._for_scoring = session, then, for_scoring
         self.choices = dict.fromkeys(locations, Choices())
         self.preview: Preview | None = None
@@ -216,12 +217,12 @@ def _grid(fields: dict[str, QWidget]) -> QGridLayout:
     grid.setContentsMargins(0, 0, 0, 0)
     for place, (title, field) in enumerate(fields.items()):
         line, across = divmod(place, 4)
-        grid.addWidget(label(title), line, 2 * across)
+        grid.addWidget(label(title), line, 2 * across, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(field, line, 2 * across + 1)
         field.setAccessibleName(field.accessibleName() or title)
         field.setFixedWidth(128)
     for across in range(4):
-        grid.setColumnMinimumWidth(2 * across, 88)
+        grid.setColumnMinimumWidth(2 * across, 100)
         grid.setColumnMinimumWidth(2 * across + 1, 128)
     grid.setColumnStretch(8, 1)
     return grid

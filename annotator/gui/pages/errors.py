@@ -104,7 +104,7 @@ class ErrorsPage(Page):
         )
         self.inspector = Inspector(session)
         self.classes, self.hint = (
-            ClassButtons(scheme, self._relabel, self, across=3),
+            ClassButtons(scheme, self._relabel, self),
             Line(role="muted"),
         )
         self.inspector.beneath.addWidget(self.hint)

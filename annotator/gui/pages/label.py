@@ -104,9 +104,7 @@ class LabelPage(Page):
         self.flag = self._key_button("flag", "Flag", self._toggle_flag)
         for each in (*self.levels.values(), self.flag):
             each.setCheckable(True)
-        self.classes = ClassButtons(
-            scheme, self.give, self, across=5 if len(scheme.classes) < 6 else 3, large=True
-        )
+        self.classes = ClassButtons(scheme, self.give, self, large=True)
         self.saved = Line(role="muted")
         self.saved.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         others = [

@@ -19,11 +19,14 @@ class ClassButtons(QWidget):
         give: Callable[[float], object],
         keys_in: QWidget,
         *,
-        across: int = 5,
         large: bool = False,
     ) -> None:
         super().__init__()
         self.scheme = scheme
+        if large:
+            across = 5 if len(scheme.classes) < 6 else 3
+        else:
+            across = 3 if scheme.continuous or max(map(len, scheme.classes)) < 9 else 2
         self._padding = 13 if large else 6
         self.buttons = [button("", partial(give, value)) for value in scheme.choices]
         grid = having(QGridLayout(self), spacing=10 if large else 6)

@@ -62,7 +62,7 @@ class Plot(QWidget):
             axis.enableAutoSIPrefix(False)
             axis.setLabel(escape(title), color=muted.name())
             view.showAxis(side, bool(self.series))
-        view.getAxis("bottom").setTicks(self.ticks and [self.ticks])
+        view.getAxis("bottom").setTicks([self.ticks] if self.ticks else None)
         view.getAxis("bottom").setHeight(3 * self.fontMetrics().height() if self.ticks else None)
         view.showGrid(y=True, alpha=0.35)
         view.enableAutoRange()

@@ -27,7 +27,7 @@ class Record(QWidget):
         self.sentence: Sentence | None = None
         self.text, self.verdict = Passage("Selected sentence"), label(role="heading", wrap=True)
         self.history = label(role="muted", wrap=True)
-        self.classes = ClassButtons(session.scheme, self._correct, keys_in, across=3)
+        self.classes = ClassButtons(session.scheme, self._correct, keys_in)
         levels = {None: "Agreement not stated"} | {level: f"Agreement {level}%" for level in LEVELS}
         self.agreement = Choice("Agreement", levels, self._restate)
         self.flag = having(QCheckBox("Flagged"), focusPolicy=Qt.FocusPolicy.TabFocus)
