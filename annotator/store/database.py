@@ -20,6 +20,10 @@ class Damaged(UserError):
     """The database cannot be read as a project."""
 
 
+class DiskFull(UserError):
+    """Nothing more can be written. What is there can still be read."""
+
+
 class Unreachable(UserError):
     """The server, or the drive that holds the file, did not answer."""
 
@@ -122,7 +126,7 @@ class Database:
             if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
                 raise Damaged(self.damage_message(str(cause))) from error
             if code == "SQLITE_FULL":
-                raise UserError("The disk is full. Free some space, then try again.") from error
+                raise DiskFull("The disk is full. Free some space, then try again.") from error
             if isinstance(error, exc.OperationalError | sqlite3.OperationalError):
                 place = self.path or f"The server {self.engine.url.host or 'on this computer'}"
                 detail = str(cause).partition("\n")[0]

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, selec
 
 from annotator.store import settings
 from annotator.store.annotations import read_histories, refresh
-from annotator.store.database import Database, insert_many
+from annotator.store.database import Database, DiskFull, insert_many
 from annotator.store.records import Annotation, Import, Row, Sentence
 from annotator.store.sentences import PAGE, pages
 from annotator.store.status import following, in_order, standing, track, with_status
@@ -189,7 +189,8 @@ def recover(database: Database, *, continuous: bool) -> None:
     with database.reading() as connection:
         if not _open_imports(connection) and not connection.scalar(select(exists(unsettled))):
             return
-    with database.import_lock() as alone:
+    # What is left over stays hidden, so a full disk need not keep the project from opening.
+    with suppress(DiskFull), database.import_lock() as alone:
         if alone:
             _finish_open_work(database, continuous)
 

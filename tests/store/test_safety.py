@@ -11,8 +11,8 @@ from alembic.migration import MigrationContext
 from annotator.core import safekeeping
 from annotator.core.labeling import Labeler
 from annotator.core.project import Project
-from annotator.store import backups, sentences, tables, versions
-from annotator.store.database import Damaged, Database
+from annotator.store import backups, imports, sentences, tables, versions
+from annotator.store.database import Damaged, Database, DiskFull
 from model_core.errors import UserError
 from model_core.texts import sentence_id
 from tests import postgres, samples
@@ -125,3 +125,14 @@ def test_no_password_is_written_into_the_project_folder(make_project, server):
     with pytest.raises(UserError, match="password") as refusal:
         Project(project.folder, "wrong-word")
     assert "wrong-word" not in str(refusal.value)
+
+
+def test_a_project_opens_on_a_full_disk_even_after_a_broken_import(project, monkeypatch):
+    add(project, samples.sentences(5))
+
+    def full(self):
+        raise DiskFull("The disk is full.")
+
+    with pytest.raises(DiskFull), imports.importing(project.database, "x", "{}", continuous=False):
+        monkeypatch.setattr(Database, "writing", full)
+    assert labels_in(project.folder) == 5
