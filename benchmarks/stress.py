@@ -59,7 +59,7 @@ def label_for_ever(
 
 def kills(scratch: Path, count: int) -> None:
     torch.set_num_threads(1)  # a thread pool would not survive the fork
-    rng, base, outcomes = random.Random(0), samples.tiny_bert(scratch / "bert"), Counter[str]()
+    rng, base, outcomes = random.Random(count), samples.tiny_bert(scratch / "bert"), Counter[str]()
     with closing(Project.create(scratch / "colleague")) as theirs:
         import_files(theirs, [pool_file(scratch, "merged", _BATCH, labeled=True)])
         bundles.hand_back(theirs, bundle := scratch / "back.finlabel")
