@@ -2,6 +2,7 @@
 
 import ctypes
 import errno
+import gc
 import os
 import signal
 import sys
@@ -17,6 +18,7 @@ from model_core.errors import Cancelled, UserError
 from model_core.progress import Progress, Report
 
 _REPORT_SECONDS = 0.05
+_TRIM_SECONDS = 1.5
 
 
 class Priority(IntEnum):
@@ -31,6 +33,7 @@ def serve(pipe: Any) -> None:
     # A spinning thread would fight the window for its core between operations.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     os.environ.setdefault("KMP_BLOCKTIME", "1")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")  # half a megabyte each
     _lower_priority()
     server = _Server(pipe)
     threading.Thread(target=server.listen, daemon=True).start()
@@ -88,8 +91,11 @@ class _Server:
 
     def work(self) -> None:
         while True:
+            began = time.monotonic()
             self._serve_above(-1)
-            _return_freed_memory()
+            if time.monotonic() - began > _TRIM_SECONDS:  # a round leaves tensors in cycles
+                gc.collect()
+                _return_freed_memory()
             with self.news:
                 self.news.wait_for(lambda: self.waiting)
 
@@ -106,10 +112,13 @@ class _Server:
             self._run(*item)
 
     def _run(self, priority: Priority, ticket: int, job: Callable[[Report], Any]) -> None:
-        sent_at = 0.0
+        sent_at, trimmed_at = 0.0, time.monotonic()
 
         def report(progress: Progress) -> None:
-            nonlocal sent_at
+            nonlocal sent_at, trimmed_at
+            if time.monotonic() - trimmed_at > _TRIM_SECONDS:
+                _return_freed_memory()
+                trimmed_at = time.monotonic()
             if progress.loss is not None or time.monotonic() - sent_at > _REPORT_SECONDS:
                 self.pipe.send(("progress", ticket, progress))
                 sent_at = time.monotonic()
@@ -133,8 +142,7 @@ class _Server:
 
 
 def _return_freed_memory() -> None:
-    """glibc would keep some 700 MB of a finished round's memory for as long as the window is
-    open."""
+    """Batches of ever different sizes leave gaps in the heap, which glibc would keep."""
     if sys.platform == "linux":
         with suppress(AttributeError):  # another C library
             ctypes.CDLL(None).malloc_trim(0)

@@ -63,3 +63,9 @@ class Optimizer:
         self._scaler.update()
         for main, working in self._learning:
             working.copy_(main)
+
+    def release(self) -> None:
+        """Free the moments and the gradients, which take four times the room of the weights."""
+        self._adamw.zero_grad()
+        self._adamw.state.clear()
+        self.working.zero_grad()

@@ -96,6 +96,7 @@ def fine_tune(
             report(Progress("Training", step, steps, loss, recipe.thawed(done)))
         after_epoch(epoch, as_it_is)
         encoder.hardware.release()
+    optimizer.release()
     return as_it_is()
 
 

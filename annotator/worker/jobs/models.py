@@ -54,7 +54,7 @@ def _checkpoint(folder: Path) -> Model:
     return checkpoint.load(folder, best_hardware())
 
 
-@lru_cache(2)
+@lru_cache(1)
 def _model(encoder: Encoder, spec: ModelSpec) -> Model | None:
     assert spec.scheme
     if weights := spec.weights or _if_present(round_zero_file(spec)):
