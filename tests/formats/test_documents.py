@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PySide6.QtGui import QPainter, QPdfWriter
 
 from annotator.formats.readers import prose
+from annotator.formats.readers.pdf import _LIGATURES
 from model_core.errors import UserError
 from tests.formats.test_tables import read
 from tests.samples import CASES
@@ -188,3 +189,7 @@ def test_a_folder_reports_what_it_cannot_read_and_takes_the_rest(tmp_path):
     found, remarks = read(tmp_path)
     assert [entry.place.document for entry in found] == ["q1/call.txt"] * 3
     assert "photo.png" in remarks.set_aside[0]
+
+
+def test_an_unnamed_ligature_is_ff_at_the_end_of_a_word_but_not_anywhere_inside_one():
+    assert _LIGATURES["ff"].sub("ff", "tari\0s, sta\0, bene\0t") == "tariffs, staff, bene\0t"

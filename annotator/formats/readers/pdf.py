@@ -26,7 +26,7 @@ _LIGATURES = {
         r"\0(?=ow|uct|uen|at|ex|ec[t]|oor|oat|eet|ight|ict|ag|ood)(?<!\b[ae]\0)", re.I
     ),
     "ff": re.compile(
-        r"(?<=\b[aeo])\0|(?<=[sd][ui])\0(?=er)|(?<=\w)\0(?=s?\b|ing|ed\b)(?<!ti\0)(?<!ci\0)(?<!ri\0(?=ed))",
+        r"(?<=\b[aeo])\0|(?<=[sd][ui])\0(?=er)|(?<=\w)\0(?=s?(?!\w)|ing|ed\b)(?<!ti\0)(?<!ci\0)(?<!ri\0(?=ed))",
         re.I,
     ),
 }
