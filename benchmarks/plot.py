@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QApplication
 
-from annotator.gui.widgets.plot import Plot, Series
+from annotator.formats.charts import Series
+from annotator.gui.widgets.plot import Plot
 
 MARKS = (50, 100, 250, 500, 1000)
 

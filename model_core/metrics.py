@@ -25,6 +25,21 @@ class Estimate:
         return f"{self.value:.2f} ({self.low:.2f} to {self.high:.2f})"
 
 
+@dataclass(frozen=True)
+class Perplexity:
+    before: float
+    after: float
+    sentences: int  # that it was measured on, and not trained on
+    grew_head: bool  # so `before` is the untouched encoder's, under a head fitted to it
+
+    def __str__(self) -> str:
+        head = " (with a language head fitted to the untouched base)" * self.grew_head
+        return (
+            f"Perplexity on {self.sentences:,} unseen sentences went from {self.before:.1f}{head} "
+            f"to {self.after:.1f}. Lower is better."
+        )
+
+
 def confusion(scheme: Scheme, truth: Floats, predicted: Floats) -> Ints:
     """[true class, predicted class]."""
     size = len(scheme.classes)

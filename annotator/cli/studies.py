@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from annotator.cli import window
 from annotator.cli.console import (
     Commands,
     Meter,
@@ -16,7 +17,8 @@ from annotator.cli.console import (
     positive,
     runner,
 )
-from annotator.core import adapting, models, studies
+from annotator.cli.files import show_remarks
+from annotator.core import adapting, exporting, models, studies
 from annotator.core.study_plans import STUDIES
 from annotator.worker.orders import on_the_spot
 
@@ -31,6 +33,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--out", type=Path, help="also write the table: .csv, .xlsx, .jsonl or .parquet"
     )
+    parser.add_argument("--plot", type=Path, metavar="PNG", help="also draw the results")
     parser.add_argument("--estimate", action="store_true", help="only say how long it would take")
     parser.add_argument("--apply", action="store_true", help="give the project the best setting")
     add_force(parser)
@@ -49,15 +52,19 @@ def study(options: Options) -> None:
     with opened(options) as project:
         fetch_base(project)
         run = studies.Run(project, options.name, options.lexicon)
-        estimate = f"About {max(round(run.seconds_left / 60), 1)} min."
+        seconds = run.seconds_left
+        estimate = f"About {max(round(seconds / 60), 1)} min."
         if options.estimate:
-            emit(options, {"seconds": round(run.seconds_left)}, estimate)
+            emit(options, {"seconds": round(seconds)}, estimate)
             return
-        if run.seconds_left:
+        if seconds:
             notice(estimate)
         run.finish(on_the_spot, Meter())
         if options.out:
             run.export(options.out, overwrite=options.force)
+        if options.plot:
+            exporting.refuse_inside(project, options.plot)
+            window.save_plot(run.chart(), options.plot, overwrite=options.force)
         if options.apply:
             notice(f"Applied: {run.apply().name}.")
         lines = (
@@ -77,7 +84,8 @@ def adapt(options: Options) -> None:
     """Continue the base model's pre-training on the project's text, never on held-out sentences."""
     with opened(options) as project:
         fetch_base(project)
-        folder, found = adapting.adapt(project, runner(), options.corpus, options.epochs)
+        folder, found, remarks = adapting.adapt(project, runner(), options.corpus, options.epochs)
+        show_remarks(remarks)
         if options.use:
             models.choose_base(project, str(folder))
         else:

@@ -1,8 +1,12 @@
 """`finlabel`, `finlabel PROJECT` and `finlabel demo`."""
 
 import gc
+import os
 import sys
 from pathlib import Path
+
+from annotator.formats.charts import Chart
+from model_core.errors import UserError
 
 _MARKS = ("labels.db", "server.json", "desk.json")
 
@@ -26,3 +30,15 @@ def run(words: list[str]) -> int:
     from annotator.gui import app
 
     return app.run(demo=words == ["demo"], path=Path(words[0]) if words else None)
+
+
+def save_plot(chart: Chart, path: Path, *, overwrite: bool) -> None:
+    """As the window would draw it, with no display needed."""
+    os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    from annotator.gui import preflight
+
+    if advice := preflight.advice():
+        raise UserError(advice)
+    from annotator.gui.widgets.plot import save_chart
+
+    save_chart(chart, path, overwrite=overwrite)

@@ -1,9 +1,9 @@
 """Adapting the base model to the project's text, or to a larger corpus."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from annotator.core import models
 from annotator.core.importing import Source
@@ -13,23 +13,28 @@ from annotator.formats import sources
 from annotator.formats.entries import Remarks, entries
 from annotator.store import sentences
 from annotator.store.sentences import Filter
-from annotator.worker.orders import Adapt, Adapted, Runner
+from annotator.worker.orders import Adapt, Runner
+from model_core.metrics import Perplexity
 from model_core.texts import Text, split_of, wording
 
 MOST_SENTENCES = 200_000
 
 
-def adapt(
-    project: Project, run: Runner, corpus: Sequence[str] = (), epochs: int = 2
-) -> tuple[Path, Adapted]:
+class Adapted(NamedTuple):
+    folder: Path
+    perplexity: Perplexity
+    remarks: Remarks  # on the corpus
+
+
+def adapt(project: Project, run: Runner, corpus: Sequence[str] = (), epochs: int = 2) -> Adapted:
     """Write the adapted model inside the project. Making it the base is left to the user."""
-    folder = project.folder / "bases" / f"adapted-{datetime.now():%Y-%m-%d_%H-%M-%S}"
-    order = models.required_base(project), texts(project, corpus)
+    folder, remarks = project.new_base("adapted"), Remarks()
+    order = models.required_base(project), texts(project, corpus, remarks)
     with published(folder) as draft:
-        return folder, run(Adapt(*order, draft, epochs))
+        return Adapted(folder, run(Adapt(*order, draft, epochs)), remarks)
 
 
-def texts(project: Project, corpus: Sequence[str] = ()) -> list[Text]:
+def texts(project: Project, corpus: Sequence[str], remarks: Remarks) -> list[Text]:
     """Never a held-out sentence, a near-copy of one, or one that would be held out if imported."""
     database = project.database
     held_out = {
@@ -41,11 +46,11 @@ def texts(project: Project, corpus: Sequence[str] = ()) -> list[Text]:
     found = dict.fromkeys(each.text for each in sentences.each(database, ids))
     for source in map(Source.text_only, corpus):
         for table, layout in sources.prepared(
-            source.location, project.scheme, source.choices, lambda _: None
+            source.location, project.scheme, source.choices, remarks.refuse
         ):
             read = (
                 each.text
-                for each in entries(table, layout, project.scheme, source.choices, Remarks())
+                for each in entries(table, layout, project.scheme, source.choices, remarks)
             )
             trainable = (text for text in read if split_of(text) == "train")
             found |= dict.fromkeys(islice(trainable, max(MOST_SENTENCES - len(found), 0)))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import asdict
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
@@ -109,6 +110,10 @@ class Project:
     @property
     def cache(self) -> Path:
         return self.folder / "cache"
+
+    def new_base(self, kind: str) -> Path:
+        """Where to keep a model that is about to be made."""
+        return self.folder / "bases" / f"{kind}-{datetime.now():%Y-%m-%d_%H-%M-%S}"
 
     def close(self) -> None:
         self.database.close()

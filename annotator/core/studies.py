@@ -1,9 +1,10 @@
 """Running a study a step at a time, keeping what is done, and acting on the result."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from hashlib import blake2b
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +13,14 @@ from annotator.core.project import Project
 from annotator.core.study_plans import STUDIES, Setting
 from annotator.files import read_json, write_json
 from annotator.formats import wordlists
+from annotator.formats.charts import Chart, Series
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
 from annotator.worker.orders import Outcome, Runner, Trial
 from model_core import hub
 from model_core.errors import UserError
 from model_core.examples import require_variety
-from model_core.metrics import FEWEST_TO_SCORE, Estimate
+from model_core.metrics import FEWEST_TO_SCORE, TITLES, Estimate
 from model_core.progress import Report, part_of, quietly
 
 _SECONDS_PER_EFFORT = 0.003  # on a recent laptop, until a round has timed this one
@@ -28,7 +30,8 @@ class Run:
     """One study on the labels as they stand now. Finished steps count until those change."""
 
     def __init__(self, project: Project, name: str, lexicon: Path | None = None) -> None:
-        self.project, self.study, scheme = project, STUDIES[name], project.scheme
+        self.project, self.name, self.study = project, name, STUDIES[name]
+        scheme = project.scheme
         labels, validation = (models.labels(project, split) for split in ("train", "validation"))
         require_variety((each.value for each in labels), scheme)
         if len(validation) < FEWEST_TO_SCORE:
@@ -133,6 +136,31 @@ class Run:
             name: str if name == "name" else float for row in rows for name in row
         }
         return Sheet(columns, rows, self.project.scheme)
+
+    def chart(self) -> Chart:
+        headline, outcomes = self.project.scheme.headline, self.outcomes
+
+        def line(points: Iterable[tuple[float, Outcome]], name: str = "") -> Series:
+            x, scores = zip(*((x, each.scores[headline]) for x, each in points), strict=True)
+            band = [score.low for score in scores], [score.high for score in scores]
+            return Series(x, [score.value for score in scores], name, band)
+
+        titles = self.study.x_title, f"Validation {TITLES[headline]}"
+        if self.name == "forgetting":
+            curves = [Series(range(1, len(o.curve) + 1), o.curve, o.name) for o in outcomes]
+            epochs = [(x, str(x)) for x in curves[0].x]
+            return Chart(self.study.x_title, "Validation loss", curves, epochs)
+        if self.name == "labels":
+            done = self.done.items()
+            return Chart(*titles, [line(((o.x or 0, o) for o in of), name) for name, of in done])
+        if self.name == "last-layers":
+            timed = ((each.seconds or 0, each) for each in outcomes)
+            return Chart(*titles, [line(sorted(timed, key=itemgetter(0)))])
+        placed = list(enumerate(outcomes, 1))
+        layers = [point for point in placed if point[1].x is not None]
+        groups = [layers, *([point] for point in placed if point not in layers)]
+        ticks = [(x, o.name.removeprefix("Layer ").replace(", ", "\n")) for x, o in placed]
+        return Chart(*titles, [line(points) for points in groups if points], ticks)
 
     def export(self, path: Path, *, overwrite: bool = False) -> None:
         exporting.refuse_inside(self.project, path)

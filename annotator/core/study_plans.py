@@ -130,7 +130,7 @@ def _adaptation(setting: Setting) -> list[Step]:
     plain = _tuning(setting, "As it is")
 
     def adapted(run: Runner) -> list[Outcome]:
-        folder, _ = adapting.adapt(setting.project, run)
+        folder = adapting.adapt(setting.project, run).folder
         found = run(
             replace(
                 setting.trial,

@@ -3,9 +3,7 @@
 import copy
 import logging
 from collections.abc import Callable
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
@@ -17,8 +15,7 @@ from annotator.gui.qt import timer
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Task
 from annotator.store.records import Change
-from annotator.worker.downloads import download
-from annotator.worker.process import Worker
+from annotator.worker import downloads
 from annotator.worker.serving import Priority
 from model_core import hub
 from model_core.errors import UserError
@@ -99,6 +96,10 @@ class Loop(QObject):
             self.task.cancel()
             self._hold(False)
 
+    def use_base(self, name: str | None) -> None:
+        models.choose_base(self.project, name)
+        self.fetch()
+
     def fetch(self, how: Callable[..., None] = models.fetch_base) -> None:
         """Labelling and word counts go on meanwhile."""
         if self._download:
@@ -106,12 +107,7 @@ class Loop(QObject):
         self._tell("", topic="base")
 
         def work(report: Report) -> None:
-            with closing(Worker(patience=0)) as worker:
-
-                def one(name: str) -> Path:
-                    return hub.on_disk(name) or worker.run(partial(download, name), report)
-
-                how(self.project, one)
+            how(self.project, partial(downloads.fetch, report=report))
 
         self._download = self.session.tasks.start(
             work, self._fetched, self._not_fetched, "Downloading"

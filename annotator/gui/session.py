@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -22,6 +22,9 @@ from annotator.worker.process import Worker
 from annotator.worker.serving import Priority
 from model_core.errors import UserError
 from model_core.progress import Report
+
+if TYPE_CHECKING:  # the readers load when they are first used
+    from annotator.formats.entries import Remarks
 
 T = TypeVar("T")
 _WATCH_MS = 2000
@@ -99,6 +102,12 @@ class Session(QObject):
 
     def tell(self, text: str, **actions: Callable[[], object]) -> None:
         self.noticed.emit(Notice(text, actions))
+
+    def tell_remarks(self, remarks: "Remarks") -> None:
+        """What was not read of some files."""
+        if count := remarks.counts["set_aside"]:
+            more = f" And {count - 1:,} more." * (count > 1)
+            self.noticed.emit(Notice(f"Set aside: {remarks.set_aside[0]}{more}", topic="remarks"))
 
     def show_error(self, error: BaseException) -> None:
         if not isinstance(error, UserError):

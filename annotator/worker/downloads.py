@@ -1,10 +1,21 @@
 """Downloading a model as a job, in a process that can simply be killed to cancel it."""
 
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from annotator.worker.process import Worker
 from model_core import hub
 from model_core.progress import Progress, Report
+
+
+def fetch(name: str, report: Report) -> Path:
+    """The model's folder, which may be here already."""
+    if folder := hub.on_disk(name):
+        return folder
+    with closing(Worker(patience=0)) as worker:
+        return worker.run(partial(download, name), report)
 
 
 def download(name: str, report: Report) -> Path:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 from model_core.arrays import Floats
 from model_core.examples import Examples
 from model_core.lexicon import Lexicon
-from model_core.metrics import Estimate
+from model_core.metrics import Estimate, Perplexity
 from model_core.progress import Report
 from model_core.reading import Reading
 from model_core.recipe import Recipe
@@ -168,22 +168,7 @@ class ExportModel(Order[None]):
 
 
 @dataclass(frozen=True)
-class Adapted:
-    before: float
-    after: float
-    sentences: int
-    grew_head: bool
-
-    def __str__(self) -> str:
-        head = " (with a language head fitted to the untouched base)" * self.grew_head
-        return (
-            f"Perplexity on {self.sentences:,} unseen sentences went from {self.before:.1f}{head} "
-            f"to {self.after:.1f}. Lower is better."
-        )
-
-
-@dataclass(frozen=True)
-class Adapt(Order[Adapted]):
+class Adapt(Order[Perplexity]):
     job = "trials:adapt"
     base: ModelSpec
     texts: Sequence[Text]

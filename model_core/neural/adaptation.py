@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from model_core.errors import UserError
+from model_core.metrics import Perplexity
 from model_core.neural.base import Base, Tokens
 from model_core.neural.encoder import Encoder
 from model_core.neural.layers import Top
@@ -28,14 +29,6 @@ _MASKED = 0.15
 _IGNORED = -100
 _HEAD_STEPS = 200  # at least, to grow a head for a base that came without one
 _RECIPE = Recipe(learning_rate=1e-4, batch_size=32, layer_decay=0.9, warmup=0.1, thawing=0)
-
-
-@dataclass(frozen=True)
-class Perplexity:
-    before: float
-    after: float
-    sentences: int  # that it was measured on, and not trained on
-    grew_head: bool  # so `before` is the untouched encoder's, under a head fitted to it
 
 
 class _Decoder(nn.Module):

@@ -39,11 +39,15 @@ class Model:
         self.scoring = frozen_top(top, encoder.hardware)
 
     @classmethod
+    def untouched(cls, encoder: Encoder, scheme: Scheme, max_length: int) -> Self:
+        """The base model, under a random head if it has none for these classes."""
+        return cls(encoder, scheme, encoder.base.top(scheme, encoder.cut_for(0)), max_length)
+
+    @classmethod
     def of_base(cls, encoder: Encoder, scheme: Scheme, max_length: int) -> Self | None:
         """The base model with its own head, if it has one for these classes."""
-        if encoder.base.head_order(scheme) is None:
-            return None
-        return cls(encoder, scheme, encoder.base.top(scheme, encoder.cut_for(0)), max_length)
+        has_head = encoder.base.head_order(scheme) is not None
+        return cls.untouched(encoder, scheme, max_length) if has_head else None
 
     @classmethod
     def load(

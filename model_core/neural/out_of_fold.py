@@ -19,7 +19,7 @@ def predictions(
     encoder: Encoder, scheme: Scheme, examples: Examples, report: Report = quietly
 ) -> Floats:
     """Leave-one-out, by a linear head on the upper half of the untouched base model."""
-    base = Model(encoder, scheme, encoder.base.top(scheme, encoder.cut_for(0)), Recipe.max_length)
+    base = Model.untouched(encoder, scheme, Recipe.max_length)
     upper = slice(encoder.base.depth // 2 - 1, -1)
     chunks = (examples.texts[start : start + _CHUNK] for start in range(0, len(examples), _CHUNK))
     features = torch.cat(

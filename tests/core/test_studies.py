@@ -4,6 +4,7 @@ import xlsxwriter
 from annotator.core import adapting, studies
 from annotator.core.labeling import Labeler
 from annotator.core.study_plans import STUDIES
+from annotator.formats.entries import Remarks
 from annotator.store import sentences
 from annotator.worker.orders import on_the_spot
 from model_core.errors import Cancelled
@@ -33,9 +34,11 @@ LAST = {
 
 
 @pytest.mark.parametrize("name", STUDIES)
-def test_each_study_runs_from_the_command_line(labeled, finlabel, tmp_path, name):
+def test_each_study_runs_from_the_command_line(qapp, labeled, finlabel, tmp_path, name):
     assert finlabel("study", name, labeled.folder, "--estimate").json["seconds"] > 0
-    found = finlabel("study", name, labeled.folder, "--out", tmp_path / "table.csv").json
+    outputs = "--out", tmp_path / "table.csv", "--plot", tmp_path / "plot.png"
+    found = finlabel("study", name, labeled.folder, *outputs).json
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     assert (found["n"], found["results"][-1]["name"]) == (60, LAST[name])
     assert all(row["low"] <= row["high"] for row in found["results"])
     assert len((tmp_path / "table.csv").read_text().splitlines()) == len(found["results"]) + 1
@@ -90,7 +93,7 @@ def test_adapting_a_base_with_no_language_head_lowers_perplexity_and_keeps_its_c
         project := make_project(model=str(samples.tiny_bert(tmp_path / "base", names, kind))),
         samples.sentences(700),
     )
-    folder, found = adapting.adapt(project, run, epochs=4)
+    folder, found, _ = adapting.adapt(project, run, epochs=4)
     assert found.grew_head
     assert found.after < found.before < len(samples.WORDS)
     assert Base(folder).head_order(SENTIMENT) == [1, 2, 0]
@@ -100,9 +103,16 @@ def test_adapting_never_reads_a_held_out_sentence_nor_invents_a_head(labeled, tm
     corpus = samples.write_csv(
         tmp_path / "corpus.csv", [(text.upper(), 7) for text, _ in samples.sentences(900)]
     )
-    read = {each.text.lower() for each in adapting.texts(labeled, [str(corpus)])}
+    read = {each.text.lower() for each in adapting.texts(labeled, [str(corpus)], Remarks())}
     own = [text.lower() for text, _ in samples.sentences(260)]
     assert read >= set(own[:200])
     assert not read & set(own[200:])
     assert {split_of(text) for text in read - set(own)} == {"train"}
     assert Base(adapting.adapt(labeled, run, epochs=1)[0]).head_order(SENTIMENT) is None
+
+
+def test_a_corpus_file_that_cannot_be_read_is_named(labeled, tmp_path, finlabel):
+    (folder := tmp_path / "corpus").mkdir()
+    samples.write_csv(folder / "good.csv", samples.sentences(20))
+    (folder / "scan.pdf").write_bytes(b"not a PDF")
+    assert "scan.pdf" in finlabel("adapt", labeled.folder, folder, "--epochs", 1).err

@@ -133,7 +133,7 @@ def test_errors_are_filtered_by_cell_and_corrected_in_place_except_on_test(windo
 
 def test_the_model_page_tries_typed_text_and_activates_any_round(opened, trained):
     page = opened(trained).show_page("Model")
-    assert (len(page.accuracy.bars), len(page.curve.series)) == (6, 1)
+    assert (len(page.accuracy.bars), len(page.curve.chart.series)) == (6, 1)
     page.inspector.editor.setPlainText("Acme sales soared today.")
     until(lambda: len(page.inspector.prediction.layers.bars) == 6)
     assert page.inspector.prediction.layers.bars[0][2] == "positive"
@@ -237,8 +237,8 @@ def test_a_study_runs_plots_and_applies_from_its_page(opened, trained, tmp_path)
     page = opened(trained).show_page("Studies")
     until(page.start.isEnabled)
     page.start.click()
-    until(lambda: len(page.plot.series) == 4 and page.apply.isVisible())
-    page.save_plot(tmp_path / "plot.png")
+    until(lambda: len(page.plot.chart.series) == 4 and page.apply.isVisible())
+    page.plot.save(tmp_path / "plot.png")
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     best = page.run.best.name
     page.apply.click()

@@ -27,10 +27,8 @@ def flattened(record: Any) -> list[Cells | Fault]:
 
 
 def _only(choices: Any) -> Any:
-    """The single label of a list. Several are joined, and are then reported as not a label."""
-    if not isinstance(choices, list):
-        return choices
-    return choices[0] if len(choices) == 1 else " + ".join(map(str, choices))
+    """The single label of a list. Several stay a list, which is then reported as not a label."""
+    return choices[0] if isinstance(choices, list) and len(choices) == 1 else choices
 
 
 def _label_studio(task: Cells) -> Iterator[Cells]:

@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from annotator.core import models
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.loop import Loop
@@ -50,5 +49,4 @@ class BaseModelDialog(Dialog):
         self.lay_out(label(advice, wrap=True), self.model)
 
     def perform(self) -> None:
-        models.choose_base(self.loop.project, self.model.name)
-        self.loop.fetch()
+        self.loop.use_base(self.model.name)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from annotator.core import evaluation
 from annotator.core.evaluation import Evaluation, Group, Origin
+from annotator.formats.charts import Series
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
 from annotator.gui.widgets.basics import (
@@ -24,7 +25,7 @@ from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.inspector import Inspector
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.plot import Plot, Series
+from annotator.gui.widgets.plot import Plot
 from annotator.gui.widgets.table import Column, Table, label_column
 from annotator.store.records import Change
 from model_core import metrics

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QTabWidget, QWidget
 
 from annotator.core import exporting, training
 from annotator.core.rounds import Round
+from annotator.formats.charts import Series
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.pages.model_settings import SettingsTab
@@ -19,7 +20,7 @@ from annotator.gui.widgets.bars import Bars
 from annotator.gui.widgets.basics import Line, button, card, column, label, row, tab
 from annotator.gui.widgets.inspector import Inspector
 from annotator.gui.widgets.page import MARGIN, Page
-from annotator.gui.widgets.plot import Plot, Series
+from annotator.gui.widgets.plot import Plot
 from annotator.gui.widgets.table import Column, Table
 from model_core.metrics import FEWEST_TO_SCORE, TITLES
 from model_core.recipe import FEWEST_LABELS

@@ -107,10 +107,7 @@ class ScorePage(Page):
         )
         self.placeholder.fill()
         self.documents.show_items(documents, 0)
-        if refused := scores.scoring.remarks.set_aside:
-            self.session.tell(
-                f"Not scored: {scores.scoring.remarks.counts['set_aside']:,}. {refused[0]}"
-            )
+        self.session.tell_remarks(scores.scoring.remarks)
 
     def _redraw(self) -> None:
         self._read(self._first)

@@ -5,9 +5,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QListWidget
 
-from annotator.core import adapting, models, studies
+from annotator.core import adapting, studies
 from annotator.core.study_plans import STUDIES
-from annotator.files import published
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having
@@ -15,9 +14,9 @@ from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Latest, Task
 from annotator.gui.widgets.basics import Line, button, card, column, label, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.plot import Plot, Series
+from annotator.gui.widgets.plot import Plot
 from annotator.gui.widgets.table import Column, Table
-from annotator.worker.orders import Adapted, Outcome
+from annotator.worker.orders import Outcome
 from annotator.worker.serving import Priority
 from model_core.errors import UserError
 from model_core.metrics import TITLES
@@ -39,7 +38,7 @@ class StudiesPage(Page):
             button("Run", self._start, "primary"),
             button("Word list…", self._choose_words),
         )
-        self.plot = Plot("", "")
+        self.plot = Plot()
         headline = session.scheme.headline
         other = "mse" if session.scheme.continuous else "accuracy"
         self.results = Table[Outcome](
@@ -139,50 +138,8 @@ class StudiesPage(Page):
         self.results.show_items(run.outcomes)
         self.apply.setVisible(run.best is not None)
         self.apply.setText(f"Apply “{run.best.name}”" if run.best else "")
-        self._draw(run)
+        self.plot.show_chart(run.chart())
         self.placeholder.fill()
-
-    def _draw(self, run: studies.Run) -> None:
-        headline, outcomes = self.session.scheme.headline, run.outcomes
-
-        def line(name: str, points: list[tuple[float, Outcome]]) -> Series:
-            scores = [each.scores[headline] for _, each in points]
-            band = [score.low for score in scores], [score.high for score in scores]
-            return Series([x for x, _ in points], [score.value for score in scores], name, band)
-
-        self.plot.titles = (
-            run.study.x_title,
-            "Validation loss" if outcomes[0].curve else f"Validation {TITLES[headline]}",
-        )
-        self.plot.ticks = None
-        if outcomes[0].curve:
-            series = [
-                Series(range(1, len(each.curve) + 1), each.curve, each.name) for each in outcomes
-            ]
-        elif self.name == "labels":
-            series = [
-                line(name, [(each.x or 0, each) for each in found])
-                for name, found in run.done.items()
-            ]
-        elif self.name == "last-layers":
-            series = [
-                line(
-                    "",
-                    sorted(
-                        ((each.seconds or 0, each) for each in outcomes), key=lambda point: point[0]
-                    ),
-                )
-            ]
-        else:
-            placed = [(float(place), each) for place, each in enumerate(outcomes, 1)]
-            self.plot.ticks = [
-                (x, each.name.removeprefix("Layer ").replace(", ", "\n")) for x, each in placed
-            ]
-            joined = [point for point in placed if point[1].x is not None]
-            series = [line("", joined)] + [
-                line("", [point]) for point in placed if point not in joined
-            ]
-        self.plot.show_series(series)
 
     def _start(self) -> None:
         if run := self.run:
@@ -223,13 +180,8 @@ class StudiesPage(Page):
 
     def _save_plot(self) -> None:
         if path := choosing.file_to_save(self, self.name, {"PNG image": ".png"}):
-            self.save_plot(path)
+            self.plot.save(path)
             choosing.announce(self.session, path)
-
-    def save_plot(self, path: Path) -> None:
-        with published(path, replace=True) as draft:
-            if not self.plot.grab().save(str(draft), "PNG"):
-                raise UserError(f"{path.name} could not be written.")
 
     def _adapt_to_files(self) -> None:
         if corpus := choosing.files_to_read(self):
@@ -238,12 +190,10 @@ class StudiesPage(Page):
     def _adapt(self, corpus: list[str]) -> None:
         session = self.session
 
-        def offer(result: tuple[Path, Adapted]) -> None:
-            def use() -> None:
-                models.choose_base(session.project, str(result[0]))
-                self.loop.fetch()
-
-            session.noticed.emit(Notice(str(result[1]), {"Use it as the base": use}, topic="base"))
+        def offer(adapted: adapting.Adapted) -> None:
+            use = {"Use it as the base": partial(self.loop.use_base, str(adapted.folder))}
+            session.noticed.emit(Notice(str(adapted.perplexity), use, topic="base"))
+            session.tell_remarks(adapted.remarks)
 
         session.begin(
             "Adapting",

@@ -1,83 +1,88 @@
 """Line charts in the theme's colours."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from html import escape
+from pathlib import Path
 
 import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QApplication, QWidget
 
+from annotator.files import published
+from annotator.formats.charts import Chart, Series
 from annotator.gui import theme
-from annotator.gui.qt import having
 from annotator.gui.widgets.basics import column
+from model_core.errors import UserError
 
 _HUES = ("accent", "negative", "positive", "muted", "problem", "text")
 _SYMBOLS = "ostd+x"  # so that colour is not the only cue
 
 
-@dataclass(frozen=True)
-class Series:
-    x: Sequence[float]
-    y: Sequence[float]
-    name: str = ""
-    band: tuple[Sequence[float], Sequence[float]] | None = None
-    points: bool = True
-    is_guide: bool = False  # a dashed line to compare with
-
-
 class Plot(QWidget):
-    def __init__(self, x_title: str, y_title: str) -> None:
+    def __init__(self, x_title: str = "", y_title: str = "") -> None:
         super().__init__()
-        having(self, accessibleName=f"{y_title} against {x_title}")
-        self.titles = x_title, y_title
-        self.series: Sequence[Series] = ()
-        self.ticks: list[tuple[float, str]] | None = None  # names in place of the numbers below
+        self.chart = Chart(x_title, y_title)
         self._message = ""
         self._view = pyqtgraph.PlotWidget(enableMenu=False)
         self._view.setMouseEnabled(False, False)
         self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._view.hideButtons()
-        self._legend = self._view.addLegend(offset=(-8, -8))
+        self._legend = self._view.getPlotItem().legend = pyqtgraph.LegendItem()
+        self._view.getPlotItem().layout.addItem(self._legend, 4, 1)  # below, where it hides nothing
         self.setMinimumHeight(130)
         self.setLayout(column(self._view))
         theme.state.changed.connect(self._draw)
         self._draw()
 
     def show_series(self, series: Sequence[Series], otherwise: str = "") -> None:
-        self.series, self._message = [each for each in series if len(each.x)], otherwise
+        self._message = otherwise
+        self.show_chart(replace(self.chart, series=[each for each in series if len(each.x)]))
+
+    def show_chart(self, chart: Chart) -> None:
+        self.chart = chart
         self._draw()
 
+    def save(self, path: Path, *, overwrite: bool = True) -> None:
+        with published(path, replace=overwrite) as draft:
+            if not self.grab().save(str(draft), "PNG"):
+                raise UserError(f"{path.name} could not be written.")
+
     def _draw(self) -> None:
-        view, muted = self._view, theme.color("muted")
+        view, muted, chart = self._view, theme.color("muted"), self.chart
+        self.setAccessibleName(f"{chart.y_title} against {chart.x_title}")
         view.clear()
         view.setBackground(theme.color("surface"))
         self._legend.setLabelTextColor(theme.color("text"))
-        for side, title in zip(("bottom", "left"), self.titles, strict=True):
+        self._legend.setColumnCount(max(len(chart.series), 1))
+        self._legend.setVisible(any(each.name for each in chart.series))
+        for side, title in (("bottom", chart.x_title), ("left", chart.y_title)):
             axis = view.getAxis(side)
             axis.setPen(theme.color("edge"))
             axis.setTextPen(muted)
             axis.setStyle(maxTickLevel=0)
             axis.enableAutoSIPrefix(False)
             axis.setLabel(escape(title), color=muted.name())
-            view.showAxis(side, bool(self.series))
-        view.getAxis("bottom").setTicks([self.ticks] if self.ticks else None)
-        view.getAxis("bottom").setHeight(3 * self.fontMetrics().height() if self.ticks else None)
+            view.showAxis(side, bool(chart.series))
+        below = view.getAxis("bottom")
+        below.setTicks([list(chart.ticks)] if chart.ticks else None)
+        is_tall = any("\n" in name for _, name in chart.ticks)
+        below.setHeight(3 * self.fontMetrics().height() if is_tall else None)
         view.showGrid(y=True, alpha=0.35)
         view.enableAutoRange()
-        for place, series in enumerate(self.series):
+        for place, series in enumerate(chart.series):
             look = place % len(_HUES) if series.name else 0
-            self._add(
-                series, muted if series.is_guide else theme.color(_HUES[look]), _SYMBOLS[look]
-            )
-        if self.ticks:
-            view.setXRange(0.5, len(self.ticks) + 0.5)
-        elif len({x for each in self.series for x in each.x}) == 1:
-            view.setXRange(0, 2 * self.series[0].x[0])
-        if not self.series:
+            color = muted if series.is_guide else theme.color(_HUES[look])
+            self._add(series, color, _SYMBOLS[look])
+        places = {x for each in chart.series for x in each.x}
+        if not places:
             view.addItem(pyqtgraph.TextItem(self._message, muted, anchor=(0.5, 0.5)))
             view.setRange(xRange=(-1, 1), yRange=(-1, 1))
+        elif len(chart.ticks) == len(places):  # names, each of which needs room on both sides
+            view.setXRange(min(places) - 0.5, max(places) + 0.5)
+        elif len(places) == 1:
+            view.setXRange(0, 2 * max(places))
 
     def _add(self, series: Series, color: QColor, symbol: str) -> None:
         x = list(series.x)
@@ -94,10 +99,11 @@ class Plot(QWidget):
                 self._view.addItem(edge)
             self._view.addItem(pyqtgraph.FillBetweenItem(*edges, brush=shade))
         style = Qt.PenStyle.DashLine if series.is_guide else Qt.PenStyle.SolidLine
+        pen = pyqtgraph.mkPen(color, width=1 if series.is_guide else 2, style=style)
         self._view.plot(
             x,
             list(series.y),
-            pen=pyqtgraph.mkPen(color, width=1 if series.is_guide else 2, style=style),
+            pen=pen if series.joined else None,
             name=escape(series.name) or None,
             symbol=symbol if series.points and not series.is_guide else None,
             symbolBrush=color,
@@ -105,3 +111,15 @@ class Plot(QWidget):
             symbolSize=7,
             antialias=True,
         )
+
+
+def save_chart(chart: Chart, path: Path, *, overwrite: bool) -> None:
+    """For a process that has no window."""
+    app = QApplication.instance() or QApplication([])
+    plot = Plot()
+    plot.resize(960, 540)
+    plot.show_chart(chart)
+    plot.show()
+    app.processEvents()  # which lays it out
+    plot.save(path, overwrite=overwrite)
+    plot.close()

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from annotator.worker.jobs import models
-from annotator.worker.orders import Adapt, Adapted, Outcome, Trial
+from annotator.worker.orders import Adapt, Outcome, Trial
 from model_core import lexicon, metrics
 from model_core.arrays import Floats
 from model_core.neural import adaptation, recurrent, training
@@ -17,11 +17,9 @@ from model_core.progress import Report
 from model_core.wordcounts import WordCounts
 
 
-def adapt(order: Adapt, report: Report) -> Adapted:
-    found = adaptation.adapt(
-        models.encoder_of(order.base), order.texts, order.folder, epochs=order.epochs, report=report
-    )
-    return Adapted(**vars(found))
+def adapt(order: Adapt, report: Report) -> metrics.Perplexity:
+    encoder = models.encoder_of(order.base)
+    return adaptation.adapt(encoder, order.texts, order.folder, epochs=order.epochs, report=report)
 
 
 def fine_tune(order: Trial, report: Report) -> list[Outcome]:
@@ -72,13 +70,7 @@ def each_layer(order: Trial, report: Report) -> list[Outcome]:
 
 
 def head_only(order: Trial, report: Report) -> list[Outcome]:
-    encoder = models.encoder_of(order.base)
-    frozen = Model(
-        encoder,
-        order.scheme,
-        encoder.base.top(order.scheme, encoder.cut_for(0)),
-        order.recipe.max_length,
-    )
+    frozen = Model.untouched(models.encoder_of(order.base), order.scheme, order.recipe.max_length)
     seen, unseen = (
         frozen.trace(part.texts, report).pooled[:, -1]
         for part in (order.examples, order.validation)
