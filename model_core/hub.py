@@ -13,11 +13,21 @@ from model_core.schemes import Scheme
 DEFAULT_MODEL = "ProsusAI/finbert"
 FALLBACK_MODEL = "google-bert/bert-base-uncased"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+SEARCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+INSTRUCTION_MODEL = "google/flan-t5-base"
+NLI_MODEL = "facebook/bart-large-mnli"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model"]
-_VOCABULARIES = ("tokenizer.json", "vocab.txt", "vocab.json", "sentencepiece.bpe.model")
+_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model", "*.jinja", "[0-9]_*/*"]
+_VOCABULARIES = (
+    "tokenizer.json",
+    "vocab.txt",
+    "vocab.json",
+    "sentencepiece.bpe.model",
+    "spiece.model",
+)
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference; one is enough
+_SHARDS, _SHARD_LIST = "model-*-of-*.safetensors", "model.safetensors.index.json"
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # it would fetch a second copy
@@ -39,8 +49,11 @@ def on_disk(name: str, revision: str | None = None) -> Path | None:
         return Path(name)
     from huggingface_hub import try_to_load_from_cache
 
-    found = (try_to_load_from_cache(name, file, revision=revision) for file in _WEIGHTS)
-    return next((Path(path).parent for path in found if isinstance(path, str)), None)
+    found = (
+        try_to_load_from_cache(name, file, revision=revision) for file in (*_WEIGHTS, _SHARD_LIST)
+    )
+    folders = (Path(path).parent for path in found if isinstance(path, str))
+    return next(filter(_has_weights, folders), None)
 
 
 def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
@@ -51,13 +64,13 @@ def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
 
     try:
         # The weights come last, so that their presence means that the rest is there.
-        for files in (_SMALL_FILES, *_WEIGHTS):
+        for files in (_SMALL_FILES, [_WEIGHTS[0], _SHARDS], _WEIGHTS[1]):
             folder = Path(
                 str(
                     snapshot_download(name, revision=revision, allow_patterns=files, tqdm_class=bar)
                 )
             )
-            if _weight_files(folder):
+            if _has_weights(folder):
                 return folder
     except Exception as error:  # refused, offline, misspelt or out of disk: each has its own type
         cause = str(error).strip().partition("\n")[0][:200]
@@ -95,6 +108,12 @@ def fingerprint(folder: Path) -> str:
                 file.seek(offset)
                 digest.update(file.read(4096))
     return digest.hexdigest()
+
+
+def _has_weights(folder: Path) -> bool:
+    """A large model comes in shards, each of which names their number."""
+    shards = [path.stem for path in folder.glob(_SHARDS)]
+    return bool(_weight_files(folder) or (shards and int(shards[0].split("-")[-1]) == len(shards)))
 
 
 def _weight_files(folder: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.cli.console import Commands, Options, command, emit, notice, opened
-from annotator.core import models, rounds, safekeeping
+from annotator.core import models, rounds, safekeeping, similar
 from annotator.core.project import Project
 from annotator.formats.table import text_lines
 from annotator.store import sentences
@@ -28,6 +28,7 @@ def add_commands(commands: Commands) -> None:
     command(commands, "status", status)
     parser = command(commands, "configure", configure)
     parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="the base of later rounds")
+    parser.add_argument("--encoder", metavar="NAME_OR_FOLDER", help="for search by meaning")
     parser.add_argument("--annotator", metavar="NAME", help="who labels at this desktop")
     parser.add_argument("--strategy", choices=STRATEGIES)
     parser.add_argument(
@@ -103,6 +104,8 @@ def configure(options: Options) -> None:
         )
         if options.model:
             models.choose_base(project, options.model)
+        if options.encoder:
+            similar.choose_encoder(project, options.encoder)
         local = {"annotator": options.annotator, "strategy": options.strategy}
         project.configure(recipe=recipe, **{name: value for name, value in local.items() if value})
         if overlap != project.overlap:
@@ -110,7 +113,8 @@ def configure(options: Options) -> None:
         if options.require_agreement:
             project.share(requires_agreement=options.require_agreement == "yes")
         desk = project.desk
-        facts = {"model": desk.base, "annotator": desk.person, "strategy": desk.strategy}
+        facts = {"model": desk.base, "encoder": desk.search_encoder}
+        facts |= {"annotator": desk.person, "strategy": desk.strategy}
         shared = {"overlap": asdict(overlap), "requires_agreement": project.requires_agreement}
         emit(options, all_ := facts | shared | {"recipe": asdict(recipe)}, as_lines(all_))
 

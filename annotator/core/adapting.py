@@ -10,7 +10,7 @@ from annotator.core.importing import Source
 from annotator.core.project import Project
 from annotator.files import published
 from annotator.formats import sources
-from annotator.formats.entries import Remarks, entries
+from annotator.formats.entries import Remarks
 from annotator.store import sentences
 from annotator.store.sentences import Filter
 from annotator.worker.orders import Adapt, Runner
@@ -40,18 +40,12 @@ def texts(project: Project, corpus: Sequence[str], remarks: Remarks) -> list[Tex
     held_out = {
         wording(each.text)
         for split in ("validation", "test")
-        for each in sentences.each(database, sentences.find(database, Filter(split=split)))
+        for each in sentences.each(database, sentences.sample(database, Filter(split=split)))
     }
-    ids = sorted(sentences.find(database, Filter(split="train")))[:MOST_SENTENCES]
+    ids = sentences.sample(database, Filter(split="train"), MOST_SENTENCES)
     found = dict.fromkeys(each.text for each in sentences.each(database, ids))
     for source in map(Source.text_only, corpus):
-        for table, layout in sources.prepared(
-            source.location, project.scheme, source.choices, remarks.refuse
-        ):
-            read = (
-                each.text
-                for each in entries(table, layout, project.scheme, source.choices, remarks)
-            )
-            trainable = (text for text in read if split_of(text) == "train")
-            found |= dict.fromkeys(islice(trainable, max(MOST_SENTENCES - len(found), 0)))
+        read = sources.entries_of(source.location, project.scheme, source.choices, remarks)
+        trainable = (each.text for each in read if split_of(each.text) == "train")
+        found |= dict.fromkeys(islice(trainable, max(MOST_SENTENCES - len(found), 0)))
     return [Text(text) for text in found if wording(text) not in held_out]

@@ -24,10 +24,15 @@ class Desk:
     blind: bool = False
     annotator: str | None = None
     active_round: str | None = None
+    encoder: str | None = None  # for search by meaning
 
     @property
     def base(self) -> str:
         return self.model or (hub.FALLBACK_MODEL if self.stand_in else hub.DEFAULT_MODEL)
+
+    @property
+    def search_encoder(self) -> str:
+        return self.encoder or hub.SEARCH_MODEL
 
     @property
     def person(self) -> str:

@@ -1,11 +1,12 @@
 """Which model speaks for a project, and getting its base onto this machine."""
 
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 from annotator.core import rounds
-from annotator.core.project import Project, model_name
+from annotator.core.project import Project, is_project, model_name
 from annotator.core.rounds import BaseModel, Round
 from annotator.store import sentences
 from annotator.worker.orders import ModelSpec
@@ -96,6 +97,16 @@ def speaker(project: Project) -> Speaker:
 
 def required(project: Project) -> ModelSpec:
     return speaker(project).spec or required_base(project)
+
+
+def named(name: str, fetch: Callable[[str], Path] = hub.fetch) -> ModelSpec:
+    """A project's active model, or a checkpoint from a folder or the Hub."""
+    if not is_project(Path(name)):
+        return ModelSpec(None, fetch(model_name(name)))
+    with closing(Project(Path(name))) as project:
+        if not rounds.active(project):
+            fetch_base(project, fetch)
+        return required(project)
 
 
 def labels(project: Project, split: Split) -> list[rounds.Label]:

@@ -46,6 +46,8 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "seconds": ("lead time",),
 }
 SCORE_NAMES = ("sentiment score", "score")  # labels too, in a project that has scores
+# These have no role in an import, but show which row of a task or a price file is its header.
+_HEADINGS = ("sentence1", "sentence2", "query", "question", "passage", "query id", "close")
 
 
 def key(name: str) -> str:
@@ -54,3 +56,7 @@ def key(name: str) -> str:
 
 def role_of(name: str) -> Role | None:
     return next((role for role, names in NAMES.items() if key(name) in names), None)
+
+
+def heading_of(name: str) -> str | None:
+    return key(name) if key(name) in _HEADINGS else role_of(name)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from annotator.formats import layout, readers
+from annotator.formats.entries import Entry, Remarks, entries
 from annotator.formats.layout import Choices, Layout
 from annotator.formats.readers import prose
 from annotator.formats.table import Fault, Line, Table, as_text
@@ -15,6 +16,11 @@ def prepared(
 ) -> Iterator[tuple[Table, Layout]]:
     for table in readers.tables(source, passed_over):
         yield laid_out(table, scheme, choices)
+
+
+def entries_of(source: str, scheme: Scheme, choices: Choices, remarks: Remarks) -> Iterator[Entry]:
+    for table, found in prepared(source, scheme, choices, remarks.refuse):
+        yield from entries(table, found, scheme, choices, remarks)
 
 
 def laid_out(table: Table, scheme: Scheme, choices: Choices) -> tuple[Table, Layout]:

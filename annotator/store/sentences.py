@@ -67,6 +67,13 @@ def find(
         return array("q", connection.scalars(query.execution_options(yield_per=PAGE)))
 
 
+def sample(database: Database, where: Filter, limit: int | None = None) -> Sequence[int]:
+    """Matching ids in their own order, which is a random one and needs no sorting."""
+    query = _matching(database, where, select(sentences.c.id)).order_by(sentences.c.id)
+    with database.reading() as connection:
+        return array("q", connection.scalars(query.limit(limit)))
+
+
 def each(database: Database, ids: Sequence[int]) -> Iterator[Sentence]:
     """The sentences with these ids, in this order, less any that no longer exist."""
     for page in pages(ids):

@@ -67,7 +67,8 @@ class Base:
 
     def longest(self, wanted: int) -> int:
         """RoBERTa keeps two of its positions for itself."""
-        return min(wanted, int(self.config.max_position_embeddings) - 2)
+        kept = 2 * ("roberta" in self.config.model_type)
+        return min(wanted, int(self.config.max_position_embeddings) - kept)
 
     def embed(self, batch: Sequence[Tokens], packing: Packing) -> Tensor:
         """The input of the first layer, [T, H]."""

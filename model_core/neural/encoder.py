@@ -104,6 +104,13 @@ class Encoder:
         packing = Packing([len(each.ids) for each in batch], self.hardware.device)
         return self.base.embed(batch, packing).to(self.hardware.dtype), packing
 
+    def through(self, batch: Sequence[Tokens], cut: int) -> tuple[Tensor, Packing]:
+        """The tokens at the cut, with no cache."""
+        states, packing = self.embed(batch)
+        for index in range(cut):
+            states = self.layer(index)(states, packing)
+        return states, packing
+
     @torch.no_grad()
     def _compute(self, batch: Sequence[Tokens], cut: int) -> list[Tensor]:
         """[cut + length, H] for each sentence: its pooled vectors, then its tokens."""

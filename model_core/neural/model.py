@@ -85,10 +85,7 @@ class Model:
 
     def fresh_logits(self, tokens: Sequence[Tokens], report: Report = quietly) -> Tensor:
         def through(batch: list[Tokens]) -> Tensor:
-            states, packing = self.encoder.embed(batch)
-            for index in range(self.top.cut):
-                states = self.encoder.layer(index)(states, packing)
-            logits: Tensor = self.scoring(states, packing)
+            logits: Tensor = self.scoring(*self.encoder.through(batch, self.top.cut))
             return logits
 
         logits = torch.empty(len(tokens), self.scheme.width)

@@ -70,7 +70,7 @@ def usual_width(sample: dict[int, list[str]]) -> int:
 def named_header(sample: dict[int, list[str]]) -> int | None:
     """The early row that names the most familiar columns, and is short enough to be a header."""
     familiar = {
-        number: len({roles.role_of(cell) for cell in cells} - {None})
+        number: len({roles.heading_of(cell) for cell in cells} - {None})
         for number, cells in islice(sample.items(), 15)
         if all(len(cell) < 60 and FIVE_CLASS.find(cell) is None for cell in cells)
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from annotator.formats.table import Cells
-from model_core.schemes import Scheme
+from model_core.schemes import SENTIMENT, Scheme
 
 VOTES = "_votes"  # a key of each exported row, beside its columns: a list of {annotator, label, …}
 
@@ -13,4 +13,4 @@ VOTES = "_votes"  # a key of each exported row, beside its columns: a list of {a
 class Sheet:
     columns: dict[str, type]  # str, int, float, bool, or dict for a probability by class
     rows: Iterable[Cells]  # read once
-    scheme: Scheme
+    scheme: Scheme = SENTIMENT  # for the columns that hold labels or probabilities

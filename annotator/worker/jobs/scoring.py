@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from annotator.worker.jobs import models
+from annotator.worker.jobs import models, searching
 from annotator.worker.orders import Explain, OutOfFold, Predict, Predicted, Read
 from model_core.arrays import Floats
+from model_core.embeddings.polarity import Axis, has_axis
 from model_core.examples import Examples
 from model_core.neural import attribution, shortcuts
 from model_core.neural import out_of_fold as folds
 from model_core.neural.layers import outputs_of
 from model_core.progress import Report
 from model_core.reading import Reader, Reading
-from model_core.schemes import Scheme
+from model_core.schemes import SCORE, Scheme
 
 _FEWEST_FOR_WORDS = 10
 
@@ -42,6 +43,13 @@ def explain(order: Explain, report: Report) -> list[tuple[int, int, float]]:
 
 
 def predict(order: Predict, report: Report) -> Predicted:
+    if order.model.scheme is None and has_axis(order.model.base):
+        vectors = searching.embedder(order.model.base).encode(
+            [t.text for t in order.texts], report=report
+        )
+        return Predicted(
+            SCORE, Axis.load(order.model.base).scores(vectors)[:, None], [False] * len(vectors)
+        )
     model = models.required(order.model)
     tokens = model.tokenize(order.texts)
     logits = (

@@ -1,0 +1,196 @@
+"""search, and embeddings evaluate, tune, topics and twins."""
+
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import get_args
+
+from annotator.cli import console
+from annotator.cli.console import (
+    Commands,
+    Meter,
+    Options,
+    add_force,
+    command,
+    emit,
+    notice,
+    opened,
+    positive,
+    runner,
+)
+from annotator.cli.files import show_remarks
+from annotator.core import comparing, exporting, similar, simulation, tuning
+from annotator.core.importing import Source
+from annotator.core.labeling import show_id
+from annotator.core.project import Project, is_project
+from annotator.formats import task_files
+from annotator.formats.entries import Remarks
+from annotator.formats.table import Cells
+from annotator.formats.writers import write_tables
+from annotator.store.records import Sentence
+from annotator.worker.orders import on_the_spot
+from model_core import hub
+from model_core.embeddings.tasks import TITLES, Kind, Searches
+from model_core.errors import UserError
+from model_core.schemes import SENTIMENT
+
+
+def add_commands(commands: Commands) -> None:
+    parser = command(commands, "search", search)
+    parser.add_argument("query", metavar="QUERY")
+    parser.add_argument("-n", type=positive, default=20, help="how many")
+    parser.add_argument("--unlabeled", action="store_true", help="leave out the labelled ones")
+
+    group = commands.add_parser("embeddings", help="Compare, tune and use sentence encoders.")
+    commands = group.add_subparsers(required=True, metavar="COMMAND")
+    parser = command(commands, "evaluate", evaluate, project=False)
+    parser.add_argument(
+        "source", metavar="FILE", help="a file, a folder, hub:owner/name or a project"
+    )
+    parser.add_argument("--task", choices=get_args(Kind), required=True, type=_task_name)
+    parser.add_argument(
+        "--model",
+        action="extend",
+        nargs="+",
+        metavar="M",
+        help=f"Hub names, folders, projects, round:N or {comparing.BAG_OF_WORDS}",
+    )
+    parser.add_argument("--project", type=Path, help="whose rounds round:N means")
+    parser.add_argument("--out", type=Path, help="also write the table")
+    add_force(parser)
+
+    parser = command(commands, "tune", tune, project=False)
+    parser.add_argument("aim", choices=["polarity", "retrieval"])
+    parser.add_argument("source", metavar="PROJECT_OR_FILE")
+    parser.add_argument("--out", type=Path, required=True, metavar="FOLDER")
+    parser.add_argument("--model", default=hub.SEARCH_MODEL, help="default: %(default)s")
+    parser.add_argument(
+        "--writer",
+        nargs="?",
+        const=hub.INSTRUCTION_MODEL,
+        metavar="MODEL",
+        help="have this model write the queries; default: %(const)s",
+    )
+    parser.add_argument("--epochs", type=positive)
+    parser.add_argument("--seed", type=console.seed, default=0)
+    add_force(parser)
+    command(commands, "topics", topics)
+    command(commands, "twins", twins).add_argument("-n", type=positive, default=20, help="how many")
+
+
+def search(options: Options) -> None:
+    """Find the sentences closest in meaning to some words."""
+    with opened(options) as project:
+        finder = _finder(project)
+        finder.read_all()
+        listed = [
+            _facts(project, each.sentence) | {"similarity": round(each.cosine, 4)}
+            for each in finder.search(options.query, options.n, unlabeled=options.unlabeled)
+        ]
+        emit(
+            options, listed, "\n".join("{id}  {similarity:.2f}  {text}".format(**e) for e in listed)
+        )
+
+
+def evaluate(options: Options) -> None:
+    """Score encoders on a task. With several, the first keys are those of the best."""
+    remarks, from_labels = Remarks(), is_project(Path(options.source))
+    with ExitStack() as stack:
+        folder = Path(options.source) if from_labels else options.project
+        project = stack.enter_context(closing(Project(folder))) if folder else None
+        if project and options.out:
+            exporting.refuse_inside(project, options.out)
+        if project and from_labels:
+            task = comparing.from_labels(project, options.task)
+        else:
+            task = task_files.read(options.source, options.task, remarks)
+        show_remarks(remarks)
+        if task.derived:
+            notice(f"Derived: {task.derived}")
+        names = options.model or [comparing.BAG_OF_WORDS, hub.SEARCH_MODEL]
+        found = list(comparing.compare([task], names, project, runner(), hub.fetch))
+    sheet = comparing.table(found)
+    if options.out:
+        write_tables({options.out: sheet}, overwrite=options.force)
+    lines = (
+        "  ".join([*(f"{TITLES[k]} {v:.4f}" for k, v in each.scores.items()), each.encoder])
+        for each in found
+    )
+    best = max(sheet.rows, key=lambda row: row["score"])
+    emit(options, best | {"results": sheet.rows}, "\n".join(lines))
+
+
+def tune(options: Options) -> None:
+    """Tune an encoder by polarity or for retrieval, and write a sentence-transformers folder."""
+    plan = tuning.Plan(options.out, options.model, options.epochs, options.seed, options.force)
+    remarks, project = Remarks(), None
+    with ExitStack() as stack:
+        if is_project(Path(options.source)):
+            project = stack.enter_context(closing(Project(Path(options.source))))
+            exporting.refuse_inside(project, options.out)
+        if options.aim == "polarity":
+            scheme = project.scheme if project else SENTIMENT
+            labeled = (
+                tuning.project_labels(project)
+                if project
+                else simulation.read_labeled(Source(options.source), scheme)
+            )
+            tuned = tuning.by_polarity(labeled, scheme, plan, runner(), hub.fetch)
+        else:
+            given = _searches_or_passages(options, project, remarks)
+            show_remarks(remarks)
+            writer = options.writer or hub.INSTRUCTION_MODEL
+            tuned = tuning.for_retrieval(given, plan, runner(), hub.fetch, writer)
+    facts = {"folder": str(tuned.folder), "method": tuned.method}
+    emit(options, facts | {"gains": [gain._asdict() for gain in tuned.gains]}, str(tuned))
+
+
+def topics(options: Options) -> None:
+    """List the topics on the map of the pool."""
+    with opened(options) as project:
+        found = _finder(project).map()
+        listed = [
+            {"topic": name, "share": round(float((found.topics == number).mean()), 4)}
+            for number, name in enumerate(found.names)
+        ]
+        emit(options, listed, "\n".join("{share:>4.0%}  {topic}".format(**e) for e in listed))
+
+
+def twins(options: Options) -> None:
+    """List pairs of sentences that are alike but labelled differently."""
+    with opened(options) as project:
+        pairs = _finder(project).twins()[: options.n]
+        listed = [[_facts(project, first), _facts(project, second)] for first, second, _ in pairs]
+        lines = ("\n".join("{id}  {label}  {text}".format(**e) for e in pair) for pair in listed)
+        value = [
+            {"similarity": round(pair[2], 4), "pair": facts}
+            for pair, facts in zip(pairs, listed, strict=True)
+        ]
+        emit(options, value, "\n\n".join(lines))
+
+
+def _searches_or_passages(
+    options: Options, project: Project | None, remarks: Remarks
+) -> Searches | list[str]:
+    if project:
+        return tuning.project_passages(project)
+    if options.writer:
+        return tuning.file_passages([options.source], remarks)
+    try:
+        return tuning.file_searches(options.source, remarks)
+    except UserError as error:
+        raise UserError(f"{error} For text without queries, add --writer.") from error
+
+
+def _finder(project: Project) -> similar.Finder:
+    hub.fetch(project.desk.search_encoder)
+    return similar.Finder(project, on_the_spot, Meter())
+
+
+def _facts(project: Project, sentence: Sentence) -> Cells:
+    label = None if sentence.value is None else project.scheme.label(sentence.value)
+    return {"id": show_id(sentence.id), "text": sentence.text, "label": label}
+
+
+def _task_name(typed: str) -> str:
+    name = typed.lower().replace("_", "-").replace(" ", "-").replace("isation", "ization")
+    return {"sts": "similarity"}.get(name, name)

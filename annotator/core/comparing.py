@@ -1,0 +1,124 @@
+"""Choosing an encoder on evidence: tasks from files or from the labels, and the scores on them."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from annotator.core import models, rounds, training
+from annotator.core.project import Project, is_project, model_name
+from annotator.formats import task_files
+from annotator.formats.writers.sheet import Sheet
+from annotator.store import sentences
+from annotator.store.records import Sentence
+from annotator.worker.embedding_orders import Judge
+from annotator.worker.orders import ModelSpec, Runner
+from model_core.embeddings.tasks import METRICS, Groups, Kind, Pairs, Searches, Task
+from model_core.errors import UserError
+from model_core.metrics import FEWEST_TO_SCORE
+
+BAG_OF_WORDS = "bag-of-words"
+ROUND = "round:"
+_MOST_LEARNED = 5000
+_PARTNERS, _CANDIDATES = 4, 10
+
+
+class Standing(NamedTuple):
+    task: Task
+    encoder: str
+    scores: dict[str, float]
+    seconds: float
+
+    @property
+    def score(self) -> float:
+        return self.scores[METRICS[self.task.kind]]
+
+
+def compare(
+    tasks: Sequence[Task],
+    encoders: Sequence[str],
+    project: Project | None,
+    run: Runner,
+    fetch: Callable[[str], Path],
+) -> Iterator[Standing]:
+    """An encoder is a Hub name, a folder, bag-of-words, round:N, or a project for its active
+    round."""
+    specs = {name: _spec(name, project, run, fetch) for name in encoders}
+    for name, spec in specs.items():
+        for task in tasks:
+            began = time.monotonic()
+            yield Standing(task, name, run(Judge(task, spec)), time.monotonic() - began)
+
+
+def table(standings: Sequence[Standing]) -> Sheet:
+    rows = [
+        {"source": each.task.name, "task": each.task.kind, "model": each.encoder}
+        | {
+            "metric": METRICS[each.task.kind],
+            "score": each.score,
+            "accuracy": each.scores.get("accuracy"),
+        }
+        | {"n": each.task.size, "seconds": round(each.seconds, 1), "derived": each.task.derived}
+        for each in standings
+    ]
+    numbers: dict[str, type] = {"score": float, "accuracy": float, "n": int, "seconds": float}
+    names = dict.fromkeys(("source", "task", "model", "metric"), str)
+    return Sheet(names | numbers | {"derived": str}, rows)
+
+
+def from_labels(project: Project, kind: Kind) -> Task:
+    """Scored on validation sentences alone, which no round and no tuned encoder has learned."""
+    if kind == "summarization":
+        raise UserError("Labels hold no summaries. That task needs a file of texts and summaries.")
+    scheme, rng = project.scheme, Random(0)
+    learned = sentences.labeled(project.database, "train", _MOST_LEARNED)
+    scored = sentences.labeled(project.database, "validation", models.MOST_LABELS["validation"])
+    if min(len(scored), len(learned)) < FEWEST_TO_SCORE:
+        raise UserError(
+            f"This needs {FEWEST_TO_SCORE} training and {FEWEST_TO_SCORE} validation labels, and "
+            f"there are {len(learned):,} and {len(scored):,}."
+        )
+
+    def band(sentence: Sentence) -> int:
+        return scheme.band(sentence.value or 0)
+
+    data: Pairs | Searches | Groups
+    if kind in ("classification", "clustering"):
+        every = learned * (kind == "classification") + scored
+        parts = [int(each.split != "train" and kind == "classification") for each in every]
+        data = Groups([s.text for s in every], [scheme.classes[band(s)] for s in every], parts)
+        derived = "The classes are the labels."
+    elif kind in ("similarity", "pair-classification"):
+        pairs = [(a, b) for a in scored for b in rng.sample(scored, _PARTNERS) if a != b]
+        gaps = [abs(band(a) - band(b)) for a, b in pairs]
+        scores = [float(-gap if kind == "similarity" else not gap) for gap in gaps]
+        data = Pairs([a.text for a, _ in pairs], [b.text for _, b in pairs], scores)
+        derived = "Random pairs of sentences are as alike as their labels."
+    else:
+        size = len(learned) if kind == "retrieval" else _CANDIDATES
+        judged = {
+            each.text: {
+                p: float(band(learned[p]) == band(each))
+                for p in rng.sample(range(len(learned)), size)
+            }
+            for each in scored[:500]
+        }
+        judged = {text: gains for text, gains in judged.items() if any(gains.values())}
+        data = Searches(list(judged), [each.text for each in learned], list(judged.values()))
+        derived = "Each sentence must find training sentences with its label."
+    if fault := task_files.fault_of(kind, data):
+        raise UserError(f"This task {fault}.")
+    return Task(project.name, kind, data, derived)
+
+
+def _spec(
+    name: str, project: Project | None, run: Runner, fetch: Callable[[str], Path]
+) -> Path | ModelSpec | None:
+    if name in (BAG_OF_WORDS, "bow"):
+        return None
+    if name.startswith(ROUND) and (number := name.removeprefix(ROUND)).isdecimal():
+        if project is None:
+            raise UserError(f"{name} needs a project. Name one with --project.")
+        return training.ensure_weights(project, run, rounds.numbered(project, int(number)))
+    return models.named(name, fetch) if is_project(Path(name)) else fetch(model_name(name))

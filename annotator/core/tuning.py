@@ -1,0 +1,205 @@
+"""Tuning a sentence encoder, by polarity or for retrieval, into a sentence-transformers folder."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.core import exporting, models
+from annotator.core.importing import Source
+from annotator.core.project import Project, model_name
+from annotator.files import published
+from annotator.formats import sources, task_files
+from annotator.formats.entries import Remarks
+from annotator.formats.writers.flat import one_line
+from annotator.store import sentences
+from annotator.store.records import Sentence
+from annotator.store.sentences import Filter
+from annotator.worker.embedding_orders import (
+    Gain,
+    Polarized,
+    TunePolarity,
+    TuneRetrieval,
+    WriteQuestions,
+)
+from annotator.worker.orders import Runner
+from model_core import hub
+from model_core.embeddings.tasks import TITLES, Passage, Searches, searches_of
+from model_core.errors import UserError
+from model_core.examples import require_variety
+from model_core.metrics import FEWEST_TO_SCORE
+from model_core.recipe import FEWEST_LABELS
+from model_core.schemes import SENTIMENT, Scheme
+from model_core.texts import SPLITS, split_of
+
+MOST_WRITTEN = 1000  # passages that get a model-written question
+_FEWEST_PASSAGES = 20
+_QUESTIONS = "model-written-queries.jsonl"
+
+
+@dataclass(frozen=True)
+class Plan:
+    folder: Path
+    base: str = hub.SEARCH_MODEL
+    epochs: int | None = None
+    seed: int = 0
+    overwrite: bool = False
+
+
+class Tuned(NamedTuple):
+    folder: Path
+    gains: list[Gain]
+    method: str
+
+    def __str__(self) -> str:
+        lines = [
+            f"{TITLES[gain.metric]} went from {gain.before:.3f} to {gain.after:.3f} "
+            f"({gain.split}, n = {gain.n:,})."
+            for gain in self.gains
+        ]
+        return "\n".join(
+            [self.method, *(lines or ["There are too few held-out labels to score it."])]
+        )
+
+
+def project_labels(project: Project) -> list[Sentence]:
+    return [
+        each
+        for split in SPLITS
+        for each in sentences.labeled(project.database, split, models.MOST_LABELS[split])
+    ]
+
+
+def project_passages(project: Project) -> list[str]:
+    """From the training split, since the result may become the base model."""
+    ids = sentences.sample(project.database, Filter(split="train"), 2 * MOST_WRITTEN)
+    return [each.text for each in sentences.each(project.database, ids)]
+
+
+def file_passages(locations: Sequence[str], remarks: Remarks) -> list[str]:
+    found = (
+        entry.text
+        for source in map(Source.text_only, locations)
+        for entry in sources.entries_of(source.location, SENTIMENT, source.choices, remarks)
+    )
+    return list(dict.fromkeys(found))
+
+
+def file_searches(location: str, remarks: Remarks) -> Searches:
+    found = task_files.read(location, "retrieval", remarks).data
+    assert isinstance(found, Searches)
+    return found
+
+
+def by_polarity(
+    labeled: Sequence[Sentence],
+    scheme: Scheme,
+    plan: Plan,
+    run: Runner,
+    fetch: Callable[[str], Path],
+) -> Tuned:
+    parts = {
+        split: _polarized([s for s in labeled if s.split == split], scheme) for split in SPLITS
+    }
+    learning = parts.pop("train")
+    require_variety((s.value or 0 for s in labeled if s.split == "train"), scheme)
+    if len(learning.texts) < FEWEST_LABELS:
+        raise UserError(
+            f"Tuning needs {FEWEST_LABELS} training labels, and there are {len(learning.texts)}."
+        )
+    held_out = {
+        str(split): part for split, part in parts.items() if len(part.texts) >= FEWEST_TO_SCORE
+    }
+    with published(plan.folder, replace=plan.overwrite) as draft:
+        base = fetch(model_name(plan.base))
+        gains = run(TunePolarity(base, draft, learning, held_out, plan.epochs, plan.seed))
+        return _finish(draft, plan, gains, f"Tuned by polarity on {len(learning.texts):,} labels.")
+
+
+def for_retrieval(
+    given: Searches | Sequence[str],
+    plan: Plan,
+    run: Runner,
+    fetch: Callable[[str], Path],
+    writer: str = hub.INSTRUCTION_MODEL,
+) -> Tuned:
+    """`given` is queries with their passages, or bare passages for `writer` to ask about. A fifth
+    of the passages is held out, and their queries search all of them."""
+    passages = given.passages if isinstance(given, Searches) else given
+    if len(passages) < _FEWEST_PASSAGES:
+        raise UserError(f"Tuning needs {_FEWEST_PASSAGES} passages, and there are {len(passages)}.")
+    with published(plan.folder, replace=plan.overwrite) as draft:
+        base, written = fetch(model_name(plan.base)), []
+        if isinstance(given, Searches):
+            searches, origin = given, "queries"
+        else:
+            sample = Random(plan.seed).sample(list(given), min(len(given), MOST_WRITTEN))
+            written = run(WriteQuestions(fetch(model_name(writer)), sample))
+            searches, origin = (
+                searches_of(written),
+                f"queries, model-written by {Path(writer).name}",
+            )
+        learning, held_out = _divided(searches, plan.seed)
+        gains = run(TuneRetrieval(base, draft, learning, held_out, plan.epochs, plan.seed))
+        if written:
+            _keep_questions(draft / _QUESTIONS, written, Path(writer).name)
+        return _finish(draft, plan, gains, f"Tuned for retrieval on {len(learning):,} {origin}.")
+
+
+def export(project: Project, folder: Path, to: Path) -> None:
+    exporting.refuse_inside(project, to)
+    with published(to) as draft:
+        shutil.copytree(folder, draft)
+
+
+def _polarized(labeled: Sequence[Sentence], scheme: Scheme) -> Polarized:
+    values = np.array([each.value for each in labeled], dtype=float)
+    polarities = scheme.scores(scheme.targets(values))
+    return Polarized([each.text for each in labeled], polarities, scheme.bands(values))
+
+
+def _divided(searches: Searches, seed: int) -> tuple[list[Passage], Searches]:
+    asked = sorted({place for gains in searches.judgments for place in gains})
+    if len(asked) < _FEWEST_PASSAGES:
+        raise UserError(
+            f"Only {len(asked)} passages have a query, and tuning needs {_FEWEST_PASSAGES}."
+        )
+    unseen = {place for place in asked if split_of(searches.passages[place]) != "train"}
+    if not 0 < len(unseen) < len(asked):  # passages that differ only in their figures
+        unseen = set(Random(seed).sample(asked, len(asked) // 5))
+    held_out = [number for number, gains in enumerate(searches.judgments) if unseen & gains.keys()]
+    learning = [
+        Passage(searches.passages[place], query)
+        for query, gains in zip(searches.queries, searches.judgments, strict=True)
+        if not unseen & gains.keys()
+        for place in gains
+    ]
+    if not learning:
+        raise UserError("Every query is tied to a held-out passage, so none is left to learn from.")
+    return learning, searches.take(held_out)
+
+
+def _keep_questions(path: Path, written: Sequence[Passage], writer: str) -> None:
+    rows = (
+        {"query": p.query, "passage": p.text, "persona": p.persona, "model_written_by": writer}
+        for p in written
+    )
+    path.write_text("".join(one_line(json.dumps(row)) for row in rows), encoding="utf-8")
+
+
+def _finish(draft: Path, plan: Plan, gains: list[Gain], method: str) -> Tuned:
+    tuned = Tuned(plan.folder, gains, method)
+    base = plan.base if hub.is_hub_name(plan.base) else Path(plan.base).name
+    card = (
+        "---\nlibrary_name: sentence-transformers\npipeline_tag: sentence-similarity\n---\n\n"
+        f"# An encoder tuned with FinLabel\n\nIts base is `{base}`, whose licence applies.\n\n"
+    )
+    (draft / "README.md").write_text(
+        card + str(tuned).replace("\n", "\n\n") + "\n", encoding="utf-8"
+    )
+    return tuned

@@ -1,0 +1,1 @@
+"""Sentence vectors: making them, judging them, tuning them and searching them."""

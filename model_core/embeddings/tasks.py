@@ -1,0 +1,91 @@
+"""The seven kinds of task in FinMTEB (Tang and Yang 2025), in three shapes of data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+Kind = Literal[
+    "similarity",
+    "retrieval",
+    "reranking",
+    "classification",
+    "clustering",
+    "pair-classification",
+    "summarization",
+]
+METRICS: dict[Kind, str] = {
+    "similarity": "spearman",
+    "retrieval": "ndcg_at_10",
+    "reranking": "map",
+    "classification": "map",
+    "clustering": "v_measure",
+    "pair-classification": "average_precision",
+    "summarization": "spearman",
+}
+TITLES = {
+    "spearman": "Spearman",
+    "ndcg_at_10": "NDCG@10",
+    "map": "MAP",
+    "accuracy": "Accuracy",
+    "v_measure": "V-measure",
+    "average_precision": "Average precision",
+    "neighbor_accuracy": "Nearest-neighbour accuracy",
+}
+
+
+class Pairs(NamedTuple):
+    first: Sequence[str]
+    second: Sequence[str]
+    scores: Sequence[float]  # higher for more alike; 0 or 1 in pair classification
+
+
+class Searches(NamedTuple):
+    queries: Sequence[str]
+    passages: Sequence[str]
+    # For each query, the gain of passages by their place. A 0 marks a candidate for reranking.
+    judgments: Sequence[Mapping[int, float]]
+
+    def take(self, places: Sequence[int]) -> "Searches":
+        """Some of the queries, against all of the passages."""
+        queries, judgments = [self.queries[p] for p in places], [self.judgments[p] for p in places]
+        return Searches(queries, self.passages, judgments)
+
+
+class Groups(NamedTuple):
+    texts: Sequence[str]
+    labels: Sequence[str]
+    # Classification learns from part 0 and is scored on part 1. Clustering takes each by itself.
+    parts: Sequence[int]
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    kind: Kind
+    data: Pairs | Searches | Groups
+    derived: str = ""  # how it was made, where the source is not a task of this kind as it stands
+
+    @property
+    def size(self) -> int:
+        """The number of items that are scored."""
+        if self.kind == "classification" and isinstance(self.data, Groups):
+            return sum(self.data.parts)
+        return len(self.data[0])
+
+
+class Passage(NamedTuple):
+    """A passage with a question that it answers."""
+
+    text: str
+    query: str
+    persona: str = ""  # who asks, if a model wrote the question
+
+
+def searches_of(pairs: Sequence[Passage]) -> Searches:
+    """A passage with no query is there to be passed over."""
+    places = {text: place for place, text in enumerate(dict.fromkeys(p.text for p in pairs))}
+    judgments: dict[str, dict[int, float]] = {}
+    for each in pairs:
+        if each.query:
+            judgments.setdefault(each.query, {})[places[each.text]] = 1
+    return Searches(list(judgments), list(places), list(judgments.values()))

@@ -1,0 +1,1 @@
+"""Does sentiment predict returns? Stock selection and a price forecast, without hindsight."""
