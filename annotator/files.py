@@ -42,6 +42,11 @@ def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
         draft.replace(path)
 
 
+def copy_folder(source: Path, path: Path) -> None:
+    with published(path) as draft:
+        shutil.copytree(source, draft)
+
+
 def flush_to_disk(path: Path) -> None:
     for file in path.rglob("*") if path.is_dir() else [path]:
         if file.is_file():

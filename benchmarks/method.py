@@ -64,49 +64,50 @@ def sst(data: Path, scratch: Path, settings: list[str]) -> None:
 
 
 def fiqa(data: Path, scratch: Path, settings: list[str]) -> None:
-    """Five folds, split by sentence."""
+    """Five folds of all the data, split by sentence. The recipe was chosen without the two test
+    files, so their share is also scored by itself."""
     rows = [
-        {"text": record["sentence"], "target": part["target"], "label": part["sentiment_score"]}
-        for path in sorted((data / "fiqa").glob("*_train.json"))
+        {
+            "text": record["sentence"],
+            "target": part["target"],
+            "label": part["sentiment_score"],
+            "file": path.stem,
+        }
+        for path in sorted((data / "fiqa").glob("*.json"))
         for record in json.loads(path.read_bytes()).values()
         for part in record["info"]
     ]
-    pairs = []
+    scored = []
     for fold in range(5):
         seen, unseen = (
             [row for row in rows if (sentence_id(row["text"]) % 5 == fold) == side]
             for side in (False, True)
         )
-        project = _new(scratch / f"p{fold}", settings, "--scheme", "score")
+        project, out = (
+            _new(scratch / f"p{fold}", settings, "--scheme", "score"),
+            scratch / f"{fold}.jsonl",
+        )
         finlabel("import", project, write_csv(scratch / "train.csv", seen), "--split", "train")
         finlabel("train", project)
-        finlabel(
-            "predict",
-            project,
-            write_csv(scratch / "test.csv", unseen),
-            "--out",
-            out := scratch / f"{fold}.jsonl",
-        )
-        pairs += [
-            (float(row["source_label"]), row["score"])
-            for row in map(json.loads, out.read_text().splitlines())
-        ]
-    show("FiQA", n=len(pairs), **metrics.measure(SCORE, *np.array(pairs).T))
+        finlabel("predict", project, write_csv(scratch / "test.csv", unseen), "--out", out)
+        scored += map(json.loads, out.read_text().splitlines())
+    for name, part in {
+        "FiQA": scored,
+        "its test files": [r for r in scored if "test" in r["file"]],
+    }.items():
+        pairs = np.array([(float(row["source_label"]), row["score"]) for row in part])
+        show(name, n=len(part), **metrics.measure(SCORE, *pairs.T))
 
 
 def _new(folder: Path, settings: list[str], *flags: str) -> Path:
     finlabel("new", folder, "--model", MODEL, *flags)
-    if settings:
-        finlabel("configure", folder, "--set", *settings)
+    finlabel("configure", folder, *settings)
     return folder
 
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in (studies, flips, sst, fiqa)}
     parser = options(__doc__, *parts)
-    parser.add_argument(
-        "--set", nargs="+", default=[], metavar="NAME=VALUE", help="training settings"
-    )
-    chosen = parser.parse_args()
+    chosen, for_configure = parser.parse_known_args()  # such as --model or --set
     with tempfile.TemporaryDirectory() as name:
-        parts[chosen.part](chosen.data, Path(name), chosen.set)
+        parts[chosen.part](chosen.data, Path(name), for_configure)

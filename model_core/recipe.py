@@ -7,6 +7,7 @@ from model_core.errors import UserError
 
 FEWEST_LABELS = 20  # for a round to start by itself
 _WHOLE_FROM = 0.88
+_FINE_FROM = 500  # labels, from which a score repays more layers and gentler steps than classes do
 # From this many training labels, this many layers thaw.
 _CPU_DEPTHS = {0: 2, 60: 4, 2000: 6, 20_000: 12}
 _GPU_DEPTHS = {0: 2, 60: 4, 1000: 6, 4000: 12}
@@ -35,16 +36,20 @@ class Recipe:
             if not low <= getattr(self, name) <= high:
                 raise UserError(f"The setting {name} must lie between {low} and {high}.")
 
-    def resolved(self, labels: int, depth: int, *, gpu: bool, has_head: bool) -> "Recipe":
+    def resolved(
+        self, labels: int, depth: int, *, gpu: bool, has_head: bool, continuous: bool = False
+    ) -> "Recipe":
         depths = _GPU_DEPTHS if gpu else _CPU_DEPTHS
         usual = max(count for start, count in depths.items() if labels >= start)
-        layers = min(self.layers or usual, depth)
+        is_fine = continuous and labels >= _FINE_FROM
+        layers = min(self.layers or max(usual, 8 * is_fine), depth)
         # A base that already knows the task has much to lose from a few labels.
-        rate = 2e-4 * (min(1, 0.1 + labels / 500) if has_head else 1)
+        rate = (1e-4 if is_fine else 2e-4) * (min(1, 0.1 + labels / 500) if has_head else 1)
         return replace(
             self,
             layers=layers,
-            epochs=self.epochs or (5 if labels < 300 else 4 if labels < 1500 else 3),
+            epochs=self.epochs
+            or (5 if labels < (1500 if is_fine else 300) else 4 if labels < 1500 else 3),
             learning_rate=self.learning_rate or rate,
             batch_size=self.batch_size or (16 if labels < 2000 else 32),
             tokens_kept=self.tokens_kept or (1 if labels < 2000 or layers == depth else 0.55),

@@ -40,7 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    from annotator.cli import embeddings, files, labels, model, projects, studies, team
+    from annotator.cli import embeddings, files, labels, model, projects, signals, studies, team
 
     root = argparse.ArgumentParser(
         prog="finlabel",
@@ -49,6 +49,6 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"FinLabel {__version__}")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for group in (projects, files, labels, model, studies, embeddings, team):
+    for group in (projects, files, labels, model, studies, embeddings, signals, team):
         group.add_commands(commands)
     return root

@@ -1,4 +1,4 @@
-"""search, and embeddings evaluate, tune, topics and twins."""
+"""search, and embeddings evaluate, tune and topics."""
 
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -74,7 +74,6 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--seed", type=console.seed, default=0)
     add_force(parser)
     command(commands, "topics", topics)
-    command(commands, "twins", twins).add_argument("-n", type=positive, default=20, help="how many")
 
 
 def search(options: Options) -> None:
@@ -153,19 +152,6 @@ def topics(options: Options) -> None:
             for number, name in enumerate(found.names)
         ]
         emit(options, listed, "\n".join("{share:>4.0%}  {topic}".format(**e) for e in listed))
-
-
-def twins(options: Options) -> None:
-    """List pairs of sentences that are alike but labelled differently."""
-    with opened(options) as project:
-        pairs = _finder(project).twins()[: options.n]
-        listed = [[_facts(project, first), _facts(project, second)] for first, second, _ in pairs]
-        lines = ("\n".join("{id}  {label}  {text}".format(**e) for e in pair) for pair in listed)
-        value = [
-            {"similarity": round(pair[2], 4), "pair": facts}
-            for pair, facts in zip(pairs, listed, strict=True)
-        ]
-        emit(options, value, "\n\n".join(lines))
 
 
 def _searches_or_passages(

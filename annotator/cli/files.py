@@ -29,7 +29,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--annotator", metavar="NAME", help="who gave these labels")
     parser.add_argument("--split", choices=SPLITS)
     parser.add_argument("--no-labels", action="store_true")
-    parser.add_argument("--date-order", choices=["dmy", "mdy"])
+    add_date_order(parser)
     command(commands, "imports", imports_).add_argument("--undo", type=int, metavar="NUMBER")
     parser = command(commands, "export", export)
     parser.add_argument("out", type=Path, metavar="OUT")
@@ -60,6 +60,10 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         "--split-sentences", action="store_true", help="the text column holds articles"
     )
     parser.add_argument("--phrases", action="store_true", help="every node of sentiment trees")
+
+
+def add_date_order(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates like 03/04/2024")
 
 
 def choices_of(options: Options) -> Choices:

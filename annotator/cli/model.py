@@ -139,7 +139,9 @@ def evaluate(options: Options) -> None:
 
 def errors(options: Options) -> None:
     """List the model's most confident mistakes; with `--of out-of-fold`, likely wrong labels."""
-    with opened(options, with_model=options.of != "offered") as project:
+    with opened(options, with_model=options.of not in ("offered", "twins")) as project:
+        if options.of == "twins":
+            hub.fetch(project.desk.search_encoder)
         found, label = _evaluation(project, options.of), project.scheme.label
         listed = [
             {
@@ -222,6 +224,8 @@ def simulate(options: Options) -> None:
 def _evaluation(project: Project, origin: evaluation.Origin) -> evaluation.Evaluation:
     if found := evaluation.evaluate(project, runner(), origin):
         return found
+    if origin == "twins":
+        raise UserError("No two labelled sentences are nearly the same and carry different labels.")
     if origin in ("test", "validation") and not rounds.active(project):
         raise UserError("There is no trained model yet. Label some sentences, then train.")
     raise UserError(f"There are too few {origin} labels yet. Label more sentences.")

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annotator.core import models, rounds, training
+from annotator.core import models, rounds, similar, training
 from annotator.core.project import Project
 from annotator.store import annotations, sentences
 from annotator.store.records import Sentence
@@ -23,7 +23,7 @@ from model_core.schemes import Scheme
 from model_core.slices import SLICES
 from model_core.texts import Split, Text
 
-Origin = Literal["validation", "offered", "out-of-fold", "test"]
+Origin = Literal["validation", "offered", "out-of-fold", "twins", "test"]
 _NO_LABELS = Examples.of([])
 
 
@@ -34,6 +34,12 @@ class Evaluation:
     model: str
     sentences: list[Sentence]
     layers: Floats  # [n, depth, width]
+
+    @classmethod
+    def of_twins(cls, scheme: Scheme, pairs: list[Sentence]) -> "Evaluation":
+        """Sentences two by two, each with the other's label for a prediction."""
+        values = np.array([pairs[place ^ 1].value for place in range(len(pairs))], dtype=float)
+        return cls(scheme, "twins", "the label of its twin", pairs, scheme.targets(values)[:, None])
 
     @cached_property
     def truth(self) -> Floats:
@@ -73,6 +79,8 @@ class Evaluation:
     def relabeled(self, sentence: Sentence) -> "Evaluation":
         """The same predictions, after one label has been corrected."""
         changed = [sentence if each.id == sentence.id else each for each in self.sentences]
+        if self.origin == "twins":
+            return self.of_twins(self.scheme, changed)
         kept = [place for place, each in enumerate(changed) if each.value is not None]
         return Evaluation(
             self.scheme, self.origin, self.model, [changed[p] for p in kept], self.layers[kept]
@@ -100,6 +108,10 @@ def evaluate(project: Project, run: Runner, origin: Origin) -> Evaluation | None
     """None while there is no model, or no label of that kind."""
     if origin == "offered":
         return _offered(project)
+    if origin == "twins":
+        pairs = similar.Finder(project, lambda _: run).twins()
+        found = [each for first, second, _ in pairs for each in (first, second)]
+        return Evaluation.of_twins(project.scheme, found) if found else None
     if origin == "out-of-fold":
         return _out_of_fold(project, run)
     return held_out(project, run, origin, rounds.active(project))

@@ -1,13 +1,14 @@
 """Choosing the next sentence. It takes a few indexed queries, whatever the size of the pool."""
 
 from collections import deque
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from annotator.core.project import Project
 from annotator.core.ranking import Ranking
 from annotator.store.records import Sentence, Tally
+from annotator.store.sentences import pages
 from annotator.worker.orders import Pick
 from model_core import pacing
 from model_core.texts import SPLITS, Split
@@ -38,7 +39,17 @@ class Offers:
         self._cursors = {split: Random(self._seed + split).getrandbits(63) for split in SPLITS}
         self._exhausted: set[Split] = set()
         self._second_opinions: deque[int] | None = None
+        self._chosen: deque[Pick] = deque()
         self.follow(ranking)
+
+    def choose(self, ids: Sequence[int], reason: str, most: int) -> int:
+        """Put some ahead of the ranking, and say how many. Held-out sentences are left out: they
+        must stay a random sample."""
+        pool = self.project.pool(self.annotator)
+        still_open = {id_: each for page in pages(ids) for id_, each in pool.among(page).items()}
+        wanted = [id_ for id_ in ids if id_ in still_open and still_open[id_].split == "train"]
+        self._chosen = deque(Pick(id_, reason, None) for id_ in wanted[:most])
+        return len(self._chosen)
 
     def follow(self, ranking: Ranking) -> None:
         self.ranking = ranking
@@ -75,13 +86,14 @@ class Offers:
         return list(found.values())
 
     def _candidates(self, tally: Tally, taken: Collection[int], ahead: int = 0) -> Iterator[Offer]:
+        yield from self._picked(self._chosen, taken)
         yield from self._awaiting_another_reader(taken)
         labeled = {split: tally.labeled(split) for split in SPLITS}
         # Seeded by the count, so that one command after another draws as the window would.
         draw = Random(f"{self._seed} {sum(labeled.values()) + ahead}")
         if (split := pacing.split_to_offer(labeled, draw)) != "train":
             yield from self._at_random(split, taken)
-        yield from self._ranked(taken)
+        yield from self._picked(self._picks, taken)
         for split in SPLITS:
             yield from self._at_random(split, taken)
 
@@ -94,13 +106,13 @@ class Offers:
             if id_ not in taken and (found := pool.among([id_])):
                 yield Offer(found[id_], "shared with colleagues, to measure agreement")
 
-    def _ranked(self, taken: Collection[int]) -> Iterator[Offer]:
+    def _picked(self, picks: deque[Pick], taken: Collection[int]) -> Iterator[Offer]:
         pool, ranking = self.project.pool(self.annotator), self.ranking
-        while self._picks:
-            ahead = [self._picks[place] for place in range(min(_LOOKAHEAD, len(self._picks)))]
+        while picks:
+            ahead = [picks[place] for place in range(min(_LOOKAHEAD, len(picks)))]
             still_open = pool.among([pick.id for pick in ahead])
             for pick in ahead:
-                self._picks.popleft()
+                picks.popleft()
                 if (
                     (found := still_open.get(pick.id))
                     and pick.id not in taken

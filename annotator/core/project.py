@@ -37,7 +37,7 @@ class Project:
             self.reload()
             imports.recover(self.database, continuous=self.scheme.continuous)
             on_failure.pop_all()
-        remove_stale_drafts(self.folder, self.rounds, self.backups, self.cache)
+        remove_stale_drafts(self.folder, self.rounds, self.backups, self.cache, self.bases)
 
     @classmethod
     def create(
@@ -111,9 +111,13 @@ class Project:
     def cache(self) -> Path:
         return self.folder / "cache"
 
+    @property
+    def bases(self) -> Path:
+        return self.folder / "bases"
+
     def new_base(self, kind: str) -> Path:
         """Where to keep a model that is about to be made."""
-        return self.folder / "bases" / f"{kind}-{datetime.now():%Y-%m-%d_%H-%M-%S}"
+        return self.bases / f"{kind}-{datetime.now():%Y-%m-%d_%H-%M-%S}"
 
     def close(self) -> None:
         self.database.close()

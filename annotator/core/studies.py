@@ -50,7 +50,9 @@ class Run:
             rounds.as_examples(validation),
             lexicon=words,
         )
-        resolved = recipe.resolved(len(labels), depth, gpu=False, has_head=has_head)
+        resolved = recipe.resolved(
+            len(labels), depth, gpu=False, has_head=has_head, continuous=scheme.continuous
+        )
         self.steps = self.study.steps(Setting(project, trial, resolved, depth))
         self.validation_labels = len(validation)
         self._path = project.folder / "studies" / f"{name}.json"

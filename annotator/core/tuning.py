@@ -1,7 +1,6 @@
 """Tuning a sentence encoder, by polarity or for retrieval, into a sentence-transformers folder."""
 
 import json
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.core import exporting, models
+from annotator.core import models
 from annotator.core.importing import Source
 from annotator.core.project import Project, model_name
 from annotator.files import published
@@ -39,7 +38,8 @@ from model_core.texts import SPLITS, split_of
 
 MOST_WRITTEN = 1000  # passages that get a model-written question
 _FEWEST_PASSAGES = 20
-_QUESTIONS = "model-written-queries.jsonl"
+_QUESTIONS, _CARD = "model-written-queries.jsonl", "README.md"
+_HEADING = "# An encoder tuned with FinLabel"
 
 
 @dataclass(frozen=True)
@@ -151,10 +151,17 @@ def for_retrieval(
         return _finish(draft, plan, gains, f"Tuned for retrieval on {len(learning):,} {origin}.")
 
 
-def export(project: Project, folder: Path, to: Path) -> None:
-    exporting.refuse_inside(project, to)
-    with published(to) as draft:
-        shutil.copytree(folder, draft)
+def kept(project: Project) -> list[Path]:
+    """The encoders that were tuned inside a project, the newest first."""
+    found = (path.parent for path in project.bases.glob("*/modules.json"))
+    return sorted(found, key=lambda folder: folder.name.partition("-")[2], reverse=True)
+
+
+def account_of(folder: Path) -> str:
+    """Its card, without the heading."""
+    card = folder / _CARD
+    text = card.read_text(encoding="utf-8", errors="replace") if card.is_file() else ""
+    return text.partition(_HEADING)[2].strip().replace("\n\n", "\n").replace("`", "")
 
 
 def _polarized(labeled: Sequence[Sentence], scheme: Scheme) -> Polarized:
@@ -197,9 +204,7 @@ def _finish(draft: Path, plan: Plan, gains: list[Gain], method: str) -> Tuned:
     base = plan.base if hub.is_hub_name(plan.base) else Path(plan.base).name
     card = (
         "---\nlibrary_name: sentence-transformers\npipeline_tag: sentence-similarity\n---\n\n"
-        f"# An encoder tuned with FinLabel\n\nIts base is `{base}`, whose licence applies.\n\n"
+        f"{_HEADING}\n\nIts base is `{base}`, whose licence applies.\n\n"
     )
-    (draft / "README.md").write_text(
-        card + str(tuned).replace("\n", "\n\n") + "\n", encoding="utf-8"
-    )
+    (draft / _CARD).write_text(card + str(tuned).replace("\n", "\n\n") + "\n", encoding="utf-8")
     return tuned

@@ -100,7 +100,7 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
         questions.append(Question(f"{ask} This project has {scheme.describe()}.", flags))
     order, example = (choices.date_order, None)
     if "date" in columns and not order:
-        order, example = _date_order(table, columns["date"])
+        order, example = values.date_order(_entries(table, columns["date"]), _LABEL_SAMPLE)
     if example:
         ask = f"Is the date {example} day-first or month-first?"
         questions.append(Question(ask, "Use --date-order dmy or --date-order mdy."))
@@ -200,16 +200,3 @@ def _label_meanings(
     counts = Counter(filter(None, islice(_entries(table, column), _LABEL_SAMPLE)))
     usual = sorted(name for name, _ in counts.most_common(_MOST_LABEL_NAMES))
     return {name: label_value(name, scheme, choices) for name in usual}
-
-
-def _date_order(table: Table, column: str) -> tuple[values.DateOrder | None, str | None]:
-    """The order that the first telling date shows; failing that, a date that needs an answer."""
-    doubtful = None
-    for number, text in enumerate(_entries(table, column)):
-        orders = values.date_orders(text)
-        if orders and len(orders) == 1:
-            return orders.pop(), None
-        doubtful = doubtful or (text if orders else None)
-        if number > _LABEL_SAMPLE and not doubtful:
-            break
-    return None, doubtful

@@ -32,6 +32,15 @@ Cells = dict[str, Any]
 Line = tuple[int, Cells | Fault]  # with the number that the user sees in their file
 
 
+class Raw(NamedTuple):
+    """Where a table's rows lie in a CSV file, for reading them in bulk."""
+
+    path: Path
+    encoding: str
+    delimiter: str
+    first_line: int
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -43,6 +52,7 @@ class Table:
     unit: str = "line"
     left_out: tuple[str, ...] = ()  # what the reader passed over, in words
     phrases: Callable[[], Iterator[Line]] | None = None  # every node, where the lines are trees
+    raw: Raw | None = None
 
 
 def as_text(cell: Any) -> str:
@@ -65,16 +75,19 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def text_lines(path: Path) -> Callable[[], Iterator[str]]:
-    """A text file's lines with their endings, in whatever encoding it has."""
-    encoding = chardet.detect(
-        sample := _telling_bytes(path),
-        max_bytes=len(sample) + 1,
-        include_encodings=_ENCODINGS,
-        prefer_superset=True,
-    )["encoding"]
-    if encoding is None:
+def encoding_of(path: Path) -> str:
+    sample = _telling_bytes(path)
+    found = chardet.detect(
+        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, prefer_superset=True
+    )
+    if found["encoding"] is None:
         raise UserError(f"{path.name} is not a text file.")
+    return found["encoding"]
+
+
+def text_lines(path: Path, encoding: str | None = None) -> Callable[[], Iterator[str]]:
+    """A text file's lines with their endings, in whatever encoding it has."""
+    encoding = encoding or encoding_of(path)
 
     def lines() -> Iterator[str]:
         try:

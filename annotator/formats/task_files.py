@@ -10,6 +10,7 @@ from annotator.formats.entries import Remarks
 from annotator.formats.table import Cells, Fault, as_text, whole_characters
 from model_core.embeddings.tasks import Groups, Kind, Pairs, Passage, Searches, Task, searches_of
 from model_core.errors import UserError
+from model_core.progress import Report
 from model_core.texts import split_of
 
 MOST_ROWS = 500_000
@@ -57,6 +58,11 @@ def read(location: str, kind: Kind, remarks: Remarks) -> Task:
     if fault := fault_of(kind, data):
         raise UserError(" ".join([f"{name} {fault}.", *remarks.set_aside[:1]]))
     return Task(name, kind, data, " ".join(source.derived))
+
+
+def with_remarks(location: str, kind: Kind, report: Report) -> tuple[Task, Remarks]:
+    """As a job for another process."""
+    return read(location, kind, remarks := Remarks()), remarks
 
 
 def fault_of(kind: Kind, data: Pairs | Searches | Groups) -> str:

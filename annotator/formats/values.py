@@ -1,7 +1,9 @@
 """Dates, agreement levels and splits as people type them."""
 
+import math
 import re
 import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
@@ -10,6 +12,7 @@ from typing import Literal
 from dateutil import parser
 
 from model_core.agreement import LEVELS
+from model_core.errors import UserError
 from model_core.texts import Split
 
 DateOrder = Literal["dmy", "mdy"]
@@ -23,6 +26,17 @@ _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+
+
+class UnknownOrder(UserError):
+    """Dates that fit both day-first and month-first."""
+
+    def __str__(self) -> str:
+        return f"{self.question} Use --date-order dmy or --date-order mdy."
+
+    @property
+    def question(self) -> str:
+        return "{}: is the date {} day-first or month-first?".format(*self.args)
 
 
 def is_number(text: str) -> bool:
@@ -56,6 +70,22 @@ def date_orders(text: str) -> set[DateOrder] | None:
         return None
     months: dict[DateOrder, str] = {"mdy": found[1], "dmy": found[2]}
     return {order for order, month in months.items() if 1 <= int(month) <= 12}
+
+
+def date_order(
+    texts: Iterable[str], patience: float = math.inf
+) -> tuple[DateOrder | None, str | None]:
+    """The order that the first telling date shows; failing that, a date that needs an answer.
+    It stops after `patience` dates that raise no doubt."""
+    doubtful = None
+    for number, text in enumerate(texts):
+        orders = date_orders(text)
+        if orders and len(orders) == 1:
+            return orders.pop(), None
+        doubtful = doubtful or (text if orders else None)
+        if number > patience and not doubtful:
+            break
+    return None, doubtful
 
 
 @lru_cache(2**16)

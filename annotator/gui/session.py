@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
 from annotator.core import ranking, rounds, safekeeping
 from annotator.core.labeling import Labeler
@@ -44,6 +45,8 @@ class Session(QObject):
     undone = Signal(object, Change)  # the annotation that was undone, and what that did
     reloaded = Signal()  # anything may be different
     rounds_changed = Signal()
+    encoder_changed = Signal()  # another one searches, or one was downloaded or tuned
+    picked = Signal(object, str, int)  # ids to label next, the reason to show, and how many at most
     noticed = Signal(Notice)
     began = Signal(Task)  # work that the user asked for and may want to watch
 
@@ -89,10 +92,24 @@ class Session(QObject):
     def runner(self, report: Report, priority: Priority = Priority.USER) -> Runner:
         return lambda job: self.model_worker.run(job, report, priority)
 
-    def begin(self, title: str, work: Callable[[Report], T], done: Callable[[T], object]) -> Task:
+    def begin(
+        self,
+        title: str,
+        work: Callable[[Report], T],
+        done: Callable[[T], object],
+        starter: QWidget | None = None,
+    ) -> Task:
+        """`starter` is disabled until the work ends."""
         task = self.tasks.start(work, done, title=title)
+        if starter:
+            starter.setEnabled(False)
+            task.ended.connect(lambda: starter.setEnabled(True))
         self.began.emit(task)
         return task
+
+    def watch(self, title: str, task: Task) -> None:
+        task.title = title
+        self.began.emit(task)
 
     def begin_on_files(
         self, title: str, job: Callable[[Report], T], done: Callable[[T], object]

@@ -15,7 +15,7 @@ from annotator.gui.tasks import Task
 from annotator.gui.widgets.basics import column, row
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 
-PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score")
+PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals")
 _SETTLE_MS = 150  # after the first paint, before anything else is started
 
 
@@ -51,6 +51,7 @@ class Workspace(QWidget):
         self.sidebar.currentTextChanged.connect(self.show_page)
         session.noticed.connect(self.notices.post)
         session.began.connect(self._watch)
+        session.picked.connect(self._label_next)
         self.loop.model_wanted.connect(self._choose_model)
         self.notices.post(Notice(project.notice, topic="project"))
         self.show_page("Label")
@@ -86,6 +87,7 @@ class Workspace(QWidget):
             "Data": (self.import_files,),
             "Model": (self.loop,),
             "Studies": (self.loop,),
+            "Embeddings": (self.loop,),
         }
         create: Callable[..., QWidget] = getattr(
             import_module(f"annotator.gui.pages.{name.lower()}"), f"{name}Page"
@@ -99,5 +101,13 @@ class Workspace(QWidget):
     def _watch(self, task: Task) -> None:
         self._activities.addWidget(Activity(task))
 
+    def _label_next(self, ids: Sequence[int], reason: str, most: int) -> None:
+        if self.session.offers.choose(ids, reason, most):
+            self.show_page("Label").pass_over()
+        else:
+            self.session.tell(
+                "None of those is waiting for your label, except as a held-out sentence."
+            )
+
     def _choose_model(self) -> None:
-        dialogs("base_model").BaseModelDialog(self, self.loop).open()
+        dialogs("base_model").for_base(self, self.loop).open()

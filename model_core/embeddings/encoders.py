@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import transformers
 from torch import Tensor
 from torch.nn import functional
 
@@ -80,6 +81,7 @@ class Embedder:
 def sentence_transformer(folder: Path, hardware: Hardware) -> Any:
     from sentence_transformers import SentenceTransformer  # it takes seconds to import
 
+    transformers.logging.disable_progress_bar()
     try:
         return SentenceTransformer(
             str(folder),

@@ -47,6 +47,7 @@ class _Writer:
 
     def __init__(self, folder: Path, hardware: Hardware) -> None:
         hub.require_model_files(folder)
+        transformers.logging.disable_progress_bar()
         try:
             self.is_chat = not transformers.AutoConfig.from_pretrained(folder).is_encoder_decoder
             auto = (

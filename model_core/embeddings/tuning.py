@@ -4,11 +4,14 @@ retrieval with hard negatives, as in Fin-E5 (Tang and Yang 2025)."""
 import math
 import random
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import redirect_stderr
 from dataclasses import replace
+from io import StringIO
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from datasets import Dataset
 from sentence_transformers.sentence_transformer import losses
@@ -16,7 +19,7 @@ from sentence_transformers.util import batch_to_device, mine_hard_negatives
 from torch import Tensor
 
 from model_core.arrays import Floats
-from model_core.embeddings.encoders import sentence_transformer
+from model_core.embeddings.encoders import Embedder, sentence_transformer
 from model_core.embeddings.tasks import Passage
 from model_core.errors import UserError
 from model_core.neural.hardware import Hardware
@@ -25,7 +28,7 @@ from model_core.progress import Progress, Report, quietly
 from model_core.recipe import Recipe
 
 POLARITY = Recipe(epochs=3, learning_rate=2e-4, batch_size=32, warmup=0.1)
-RETRIEVAL = Recipe(epochs=3, learning_rate=5e-5, batch_size=8, warmup=0.1)  # passages in a batch
+RETRIEVAL = Recipe(epochs=3, learning_rate=1e-4, batch_size=8, warmup=0.1)  # passages in a batch
 _TUNED_WIDTH = 384  # that those rates suit; a wider model needs a lower one
 _QUERIES_A_PASSAGE = 8  # in one batch
 _FEWEST_STEPS = 60
@@ -35,7 +38,7 @@ class Tuner:
     def __init__(self, base: Path, hardware: Hardware, seed: int = 0) -> None:
         torch.manual_seed(seed)
         self.model = sentence_transformer(base, hardware)
-        self.hardware, self.seed = hardware, seed
+        self.base, self.hardware, self.seed = base, hardware, seed
 
     def by_polarity(
         self,
@@ -66,9 +69,8 @@ class Tuner:
     ) -> None:
         """A query must pick its passage from the batch's passages and their hard negatives. A
         passage is read once for all of its queries, since reading is most of the work."""
-        report(Progress("Mining hard negatives"))
         loss, rng = losses.MultipleNegativesRankingLoss(self.model), random.Random(self.seed)
-        negatives = self._mine(pairs)
+        negatives = self._mine(pairs, report)
         asked: dict[str, list[str]] = {}
         answers: dict[str, set[str]] = {}
         for each in pairs:
@@ -99,19 +101,30 @@ class Tuner:
     def save(self, folder: Path) -> None:
         self.model.save(str(folder), create_model_card=False)
 
-    def _mine(self, pairs: Sequence[Passage]) -> dict[str, list[str]]:
+    def _mine(self, pairs: Sequence[Passage], report: Report) -> dict[str, list[str]]:
         """For each query, the passages that the untuned model most confuses with its own."""
-        table = Dataset.from_dict(
-            {"query": [p.query for p in pairs], "text": [p.text for p in pairs]}
+        columns = {
+            "query": [each.query for each in pairs],
+            "document": [each.text for each in pairs],
+        }
+        # The miner can be neither watched nor stopped, so it is handed vectors that are ready.
+        embedder = Embedder(self.base, self.hardware)
+        ready = {
+            role: dict(zip(texts, embedder.encode(texts, role, report), strict=True))
+            for role, texts in columns.items()
+        }
+        stand_in = SimpleNamespace(
+            device="cpu",
+            similarity=self.model.similarity,
+            similarity_pairwise=self.model.similarity_pairwise,
+            encode_query=lambda texts, **_: np.array([ready["query"][text] for text in texts]),
+            encode_document=lambda texts, **_: np.array(
+                [ready["document"][text] for text in texts]
+            ),
         )
-        with self._precision():
+        with redirect_stderr(StringIO()):
             mined = mine_hard_negatives(
-                table,
-                self.model,
-                num_negatives=3,
-                query_prompt=self.model.prompts["query"],
-                corpus_prompt=self.model.prompts["document"],
-                verbose=False,
+                Dataset.from_dict(columns), stand_in, faiss_batch_size=512, verbose=False
             )
         found: dict[str, list[str]] = {}
         for row in mined:
@@ -149,10 +162,7 @@ class Tuner:
 
     def _embed(self, texts: list[str], role: str) -> Tensor:
         features = self.model.preprocess(texts, prompt=self.model.prompts[role] or None)
-        with self._precision():
+        is_native = self.hardware.dtype == torch.bfloat16
+        with torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=is_native):
             found = self.model(batch_to_device(features, self.hardware.device))
         return found["sentence_embedding"].float()
-
-    def _precision(self) -> AbstractContextManager[Any]:
-        is_native = self.hardware.dtype == torch.bfloat16
-        return torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=is_native)

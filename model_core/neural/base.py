@@ -14,7 +14,7 @@ from model_core.hub import require_model_files
 from model_core.neural.families import FAMILIES, weight_names
 from model_core.neural.layers import Head, Layer, Top
 from model_core.neural.packing import Packing
-from model_core.schemes import Scheme
+from model_core.schemes import SENTIMENT, Scheme
 from model_core.texts import Text
 
 _SPARE_EMBEDDINGS = 128  # some checkpoints pad their embedding table to a round size
@@ -108,6 +108,10 @@ class Base:
             head.load_state_dict(
                 weights | {k: weights[k][order] for k in ("out.weight", "out.bias")}
             )
+        elif scheme.continuous and (order := self.head_order(SENTIMENT)):
+            weights = self._gather(self._head_names)  # a score starts as positive less negative
+            outs = {k: weights[k][order] for k in ("out.weight", "out.bias")}
+            head.load_state_dict(weights | {k: 0.1 * (v[2:] - v[:1]) for k, v in outs.items()})
         else:
             for linear in (head.dense, head.out):
                 nn.init.normal_(linear.weight, std=0.02)

@@ -28,7 +28,11 @@ _SORTED_TOGETHER = 4  # batches; more would save little padding and make batches
 def resolve(recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int) -> Recipe:
     has_head = encoder.base.head_order(scheme) is not None
     return recipe.resolved(
-        labels, encoder.base.depth, gpu=encoder.hardware.is_gpu, has_head=has_head
+        labels,
+        encoder.base.depth,
+        gpu=encoder.hardware.is_gpu,
+        has_head=has_head,
+        continuous=scheme.continuous,
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from annotator.formats import values
 from annotator.formats.readers import grid
-from annotator.formats.table import Fault, Line, Table, text_lines
+from annotator.formats.table import Fault, Line, Raw, Table, encoding_of, text_lines
 from model_core.schemes import FIVE_CLASS
 
 _DELIMITERS = "\t;|,"
@@ -17,8 +17,11 @@ _NONE = "\x1f"  # the delimiter of a file with one column
 
 
 def read(path: Path) -> Iterator[Table]:
-    lines = text_lines(path)
-    yield table(path.name, lines, delimiter_of(list(islice(lines(), 300))) or _NONE)
+    lines = text_lines(path, encoding := encoding_of(path))
+    delimiter = delimiter_of(list(islice(lines(), 300))) or _NONE
+    found = table(path.name, lines, delimiter)
+    first_line, _ = next(found.lines(), (1, None))
+    yield replace(found, raw=Raw(path, encoding, delimiter, first_line) if first_line > 1 else None)
 
 
 def table(name: str, lines: Callable[[], Iterator[str]], delimiter: str) -> Table:

@@ -1,52 +1,38 @@
-"""Choosing the model that rounds start from."""
+"""Choosing a model, such as the one that rounds start from."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from collections.abc import Callable
 
-from annotator.gui.dialogs import choosing
+from PySide6.QtWidgets import QWidget
+
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.loop import Loop
-from annotator.gui.qt import having
-from annotator.gui.widgets.basics import button, label, row
-from model_core import hub
-
-_SUGGESTED = (
-    hub.DEFAULT_MODEL,
-    "yiyanghkust/finbert-tone",
-    hub.FALLBACK_MODEL,
-    hub.MULTILINGUAL_MODEL,
-    "distilbert/distilbert-base-uncased",
-)
+from annotator.gui.widgets.basics import label
+from annotator.gui.widgets.model_box import BASES, ModelBox
 
 
-class ModelBox(QWidget):
-    def __init__(self, current: str | None) -> None:
-        super().__init__()
-        self.box = having(QComboBox(), editable=True, accessibleName="Base model")
-        self.box.addItems(_SUGGESTED)
-        self.box.setCurrentText(current or hub.DEFAULT_MODEL)
-        self.setLayout(row((self.box, 1), button("Folder…", self._browse)))
-
-    @property
-    def name(self) -> str | None:
-        """None for the default."""
-        typed = self.box.currentText().strip()
-        return None if typed in ("", hub.DEFAULT_MODEL) else typed
-
-    def _browse(self) -> None:
-        if chosen := choosing.folder(self, "Choose a model folder"):
-            self.box.setCurrentText(str(chosen))
-
-
-class BaseModelDialog(Dialog):
-    def __init__(self, parent: QWidget, loop: Loop) -> None:
-        super().__init__(parent, "Base model", "Use this model")
-        self.loop = loop
-        self.model = ModelBox(loop.project.desk.base)
-        advice = (
-            "Any BERT, RoBERTa or DistilBERT model, by its name on Hugging Face or from a "
-            "folder. It applies from the next round; your labels stay as they are."
-        )
-        self.lay_out(label(advice, wrap=True), self.model)
+class ModelDialog(Dialog):
+    def __init__(
+        self,
+        parent: QWidget,
+        model: ModelBox,
+        advice: str,
+        action: str,
+        then: Callable[[ModelBox], object],
+    ) -> None:
+        super().__init__(parent, model.box.accessibleName(), action)
+        self.model, self._then = model, then
+        self.lay_out(label(advice, wrap=True), model)
 
     def perform(self) -> None:
-        self.loop.use_base(self.model.name)
+        self._then(self.model)
+
+
+def for_base(parent: QWidget, loop: Loop) -> ModelDialog:
+    advice = (
+        "Any BERT, RoBERTa or DistilBERT model, by its name on Hugging Face or from a folder. It "
+        "applies from the next round; your labels stay as they are."
+    )
+    box = ModelBox("Base model", BASES, loop.project.desk.base)
+    return ModelDialog(
+        parent, box, advice, "Use this model", lambda _: loop.use_base(box.unless_default)
+    )

@@ -1,12 +1,18 @@
 """The system's own file dialogs, starting where the user last was."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from annotator import files
+from annotator.core import exporting
+from annotator.formats.readers import READERS
+from annotator.formats.writers import write_tables
+from annotator.formats.writers.sheet import Sheet
 from annotator.gui import preferences
 from annotator.gui.session import Notice, Session
 
@@ -18,8 +24,6 @@ def last_folder() -> Path:
 
 
 def files_to_read(parent: QWidget, kinds: str = "") -> list[str]:
-    from annotator.formats.readers import READERS
-
     kinds = kinds or f"Tables and documents ({' '.join(f'*{suffix}' for suffix in READERS)})"
     names, _ = QFileDialog.getOpenFileNames(
         parent, "Choose files", str(last_folder()), f"{kinds};;All files (*)"
@@ -53,6 +57,29 @@ def file_to_save(parent: QWidget, name: str, kinds: Mapping[str, str]) -> Path |
 
 def table_to_save(parent: QWidget, name: str) -> Path | None:
     return file_to_save(parent, name, _TABLES)
+
+
+def new_folder(parent: QWidget, name: str) -> Path | None:
+    """A name that is still free, inside a folder of the user's choice."""
+    if (chosen := folder(parent, "Choose where to save it")) is None:
+        return None
+    names = chain([name], (f"{name} {number}" for number in count(2)))
+    return next(chosen / each for each in names if not (chosen / each).exists())
+
+
+def save(session: Session, path: Path, write: Callable[[], object]) -> None:
+    exporting.refuse_inside(session.project, path)
+    session.begin("Saving", lambda _: write(), lambda _: announce(session, path))
+
+
+def save_table(parent: QWidget, session: Session, name: str, sheet: Sheet) -> None:
+    if path := table_to_save(parent, name):
+        save(session, path, lambda: write_tables({path: sheet}, overwrite=True))
+
+
+def copy_folder(parent: QWidget, session: Session, source: Path) -> None:
+    if path := new_folder(parent, source.name):
+        save(session, path, lambda: files.copy_folder(source, path))
 
 
 def reveal(path: Path) -> None:

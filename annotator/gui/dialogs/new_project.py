@@ -9,9 +9,9 @@ from annotator.core import bundles
 from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.dialogs.base_model import ModelBox
 from annotator.gui.dialogs.place import FolderBox
 from annotator.gui.widgets.basics import Choice, form, label
+from annotator.gui.widgets.model_box import BASES, ModelBox
 from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
 
 _SCHEMES = {
@@ -34,7 +34,7 @@ class NewProjectDialog(Dialog):
         self.classes = QLineEdit(
             placeholderText="hawkish, neutral, dovish (in order, the most negative first)"
         )
-        self.model = ModelBox(None)
+        self.model = ModelBox("Base model", BASES)
         self.server = QLineEdit(
             placeholderText="Optional: postgresql://name:password@host/database"
         )
@@ -74,7 +74,7 @@ class NewProjectDialog(Dialog):
             Project.create(
                 folder,
                 None if scheme == SENTIMENT else scheme,
-                model=self.model.name,
+                model=self.model.unless_default,
                 server=server,
             )
         )

@@ -1,11 +1,11 @@
 """A live preview of the chosen files, with the guesses about them open to correction."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
@@ -34,8 +34,17 @@ _ROLES: dict[Role, str] = {
     "ticker": "Ticker",
     "document": "Document",
 }
-_FOR_SCORING = ("text", "target", "document")
 _MOST_COLUMNS = 30
+
+
+class Use(NamedTuple):
+    verb: str
+    roles: Collection[Role]
+
+
+IMPORT = Use("Import", _ROLES)
+SCORE = Use("Score", ("text", "target", "document"))
+DATED = Use("Use", ("text", "target", "date", "ticker"))
 
 
 class SourcesDialog(Dialog):
@@ -45,13 +54,12 @@ class SourcesDialog(Dialog):
         session: Session,
         locations: Sequence[str],
         then: Callable[[list[Source]], object],
-        *,
-        for_scoring: bool = False,
+        use: Use = IMPORT,
     ) -> None:
-        verb = "Score" if for_scoring else "Import"
-        super().__init__(parent, f"{verb} files", verb, 1040)
-        self.session, self._then, self._for_scoring = session, then, for_scoring
-        self.choices = dict.fromkeys(locations, Choices())
+        super().__init__(parent, f"{use.verb} files", use.verb, 1040)
+        self.session, self._then = session, then
+        unread: dict[Role, str] = {role: "" for role in _ROLES if role not in use.roles}
+        self.choices = dict.fromkeys(locations, Choices(unread))
         self.preview: Preview | None = None
         self._answered: set[str] = set()  # previewed, with no question left
         self._finishing = False
@@ -62,7 +70,7 @@ class SourcesDialog(Dialog):
         self.roles = {
             role: Choice(title, {}, partial(self._choose_column, role))
             for role, title in _ROLES.items()
-            if role in _FOR_SCORING or not for_scoring
+            if role in use.roles
         }
         self.columns = holding(_grid({_ROLES[role]: box for role, box in self.roles.items()}))
         self.meanings: dict[str, Choice] = {}
@@ -80,18 +88,16 @@ class SourcesDialog(Dialog):
         self.phrases = having(QCheckBox("Every phrase of each tree"), visible=False)
         for signal in (self.annotator.editingFinished, self.articles.clicked, self.phrases.clicked):
             signal.connect(lambda *_: self._choose_rest())
-        self.rest = holding(
-            _grid({"Dates": self.date_order, "Split": self.split, "Labelled by": self.annotator})
-        )
+        rest: dict[str, QWidget] = {"Dates": self.date_order} if "date" in use.roles else {}
+        rest |= {"Split": self.split, "Labelled by": self.annotator} if use is IMPORT else {}
         self.lay_out(
             row(self.files, (self.state, 1), spacing=12),
             (self.rows, 1),
             self.columns,
             self._mapping,
-            self.rest,
+            _grid(rest),
             row(self.articles, self.phrases, None),
         )
-        self.rest.setVisible(not for_scoring)
         self._looking = Latest[Preview](session.tasks, self._show, self._refuse)
         self.finished.connect(self._looking.drop)
         self._look()
@@ -147,7 +153,7 @@ class SourcesDialog(Dialog):
         self.phrases.setChecked(choices.phrases)
         self._show_meanings(found, choices)
 
-        question = layout.question if not self._for_scoring or text is None else None
+        question = layout.question
         self.complain(question.ask if question else "")
         self.go.setEnabled(question is None)
         if question:
@@ -166,7 +172,7 @@ class SourcesDialog(Dialog):
             name: capital(name) for name in scheme.classes
         }
         for typed, value in found.layout.labels.items():
-            if not self._for_scoring and not (scheme.continuous and value is not None):
+            if not (scheme.continuous and value is not None):
                 box = self.meanings[typed] = Choice(
                     f"What {typed} means", options, partial(self._choose_meaning, typed)
                 )

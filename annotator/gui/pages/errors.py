@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QTabWidget
 
-from annotator.core import evaluation
+from annotator.core import evaluation, similar
 from annotator.core.evaluation import Evaluation, Group, Origin
 from annotator.formats.charts import Series
+from annotator.gui import meaning
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
 from annotator.gui.widgets.basics import (
@@ -45,6 +46,10 @@ _ORIGINS: dict[Origin, tuple[str, str]] = {
     "out-of-fold": (
         "Likely wrong labels",
         "This needs 20 training labels, and the base model on this computer.",
+    ),
+    "twins": (
+        "Alike, but labelled differently",
+        "No two labelled sentences are nearly the same and carry different labels.",
     ),
     "test": (
         "Test sentences (read-only)",
@@ -140,6 +145,7 @@ class ErrorsPage(Page):
         self.cases.selected.connect(self._inspect)
         session.rounds_changed.connect(self._follow_round)
         session.reloaded.connect(self.invalidate_if_hidden)
+        session.encoder_changed.connect(self.invalidate)
         session.changed.connect(self._follow)
         if not session.tally.labeled("validation"):
             self.origin.value = "offered"
@@ -151,6 +157,11 @@ class ErrorsPage(Page):
 
     def refresh(self) -> None:
         session, origin = self.session, self.origin.value
+        if origin == "twins" and not similar.is_ready(session.project):
+            self._asking.drop()
+            self._adopt(None)
+            self.placeholder.empty(*meaning.invitation(session))
+            return
         others = [each for each in session.rounds[::-1] if each != session.active_round]
         self.against.offer(
             {None: "Compare with…"} | {r.number: f"Against round {r.number}" for r in others}
@@ -168,9 +179,7 @@ class ErrorsPage(Page):
             earlier = evaluation.held_out(session.project, run, origin, other) if other else None
             return _Result(found, evaluation.groups(session.project, found), earlier)
 
-        task = self._asking.ask(work)
-        task.title = "Scoring"
-        session.began.emit(task)
+        session.watch("Scoring", self._asking.ask(work))
         if self.result is None or self.result.found.origin != origin:
             self.summary.clear()
             self.placeholder.empty(
@@ -219,7 +228,7 @@ class ErrorsPage(Page):
             fixed, broke = evaluation.changes(found, self.result.other)
             summary += f" It fixed {len(fixed):,} and broke {len(broke):,}."
         self.summary.setText(summary)
-        if found.origin in ("offered", "out-of-fold"):
+        if found.origin not in ("validation", "test"):
             self.scores.setText(
                 "These sentences were picked for being hard, so they give no fair score."
             )
@@ -262,8 +271,12 @@ class ErrorsPage(Page):
             places, title = broke + fixed, f"Broken and fixed since {self.result.other.model}"
         elif found.origin == "out-of-fold":
             title = "Labels that the other labels contradict most"
+        elif found.origin == "twins":
+            title = "Two by two, the most alike first"
         self.showing.setText(f"{title} ({len(places):,})")
         self.everything.setEnabled(bool(cell or group))
+        for place in (2, 3):
+            self.cases.setColumnHidden(place, found.origin == "twins")
         self.cases.setColumnHidden(4, self.result.other is None)
         self.cases.show_items(places, select)
 

@@ -180,6 +180,12 @@ class LabelPage(Page):
             self.saved.setText("Skipped.")
             self.advance()
 
+    def pass_over(self) -> None:
+        """On to the sentences that the user has chosen. This one waits its turn."""
+        if self.offer and not self.offer.sentence.votes:
+            self.session.offers.put_back(self.offer)
+        self.advance()
+
     def advance(self) -> None:
         try:
             self._show(self.session.offers.next(self.session.tally))
@@ -196,7 +202,11 @@ class LabelPage(Page):
             return None
         self._save_note()
         offer = self.side.offer or self.offer  # it may since have been given a prediction
-        seen = Seen(offer, round(time.monotonic() - self._shown_at, 2), self.side.was_seen)
+        seen = Seen(
+            offer,
+            round(time.monotonic() - self._shown_at, 2),
+            self.side.was_seen or self.side.similar.was_seen,
+        )
         if self.session.act(lambda who: action(who, offer.sentence.id, seen)) is None:
             return None
         self._answered[offer.sentence.id] = offer

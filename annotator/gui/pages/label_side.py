@@ -1,4 +1,4 @@
-"""Beside the sentence: the model's view, the guidelines, and where the model recently differed."""
+"""Beside the sentence: the model's view, the guidelines, similar sentences and recent misses."""
 
 from collections import deque
 from dataclasses import replace
@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 from annotator.core import evaluation
 from annotator.core.evaluation import View
 from annotator.core.offers import Offer
+from annotator.gui.pages.label_similar import SimilarPanel
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
@@ -49,7 +50,9 @@ class SidePanel(QWidget):
         self.tabs = having(QTabWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
         edit = row(button("Edit…", self.edit_guidelines, "quiet"), None)
         self.tabs.addTab(tab(column(scrolling(column(self.guidelines, edit, None)))), "Guidelines")
-        self.tabs.addTab(tab(column(scrolling(column(self.misses, None)))), "Recent misses")
+        self.similar = SimilarPanel(session)
+        self.tabs.addTab(tab(column(self.similar)), "Similar")
+        self.tabs.addTab(tab(column(scrolling(column(self.misses, None)))), "Misses")
         top = card("", (self.prediction, 1), self.blind)
         # Tall enough for twelve layers whether or not they show, so that nothing jumps between
         # sentences.
@@ -71,6 +74,8 @@ class SidePanel(QWidget):
         self.guidelines.setText(session.project.guideline.text.strip())
         if offer is None:
             return
+        is_open = offer.may_show_prediction and not self.blind.isChecked()
+        self.similar.show_sentence(offer.sentence if is_open else None)
         if not offer.may_show_prediction:
             held_out = "This sentence is held out to score the model, so its view stays hidden."
             self.prediction.show_message(

@@ -2,18 +2,15 @@
 
 from functools import partial
 from itertools import accumulate
-from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QTextBrowser
 
-from annotator.core import exporting, models
+from annotator.core import models
 from annotator.core.importing import Source
 from annotator.core.scoring import Document, Scores, Scoring
-from annotator.formats.writers import write_tables
-from annotator.formats.writers.sheet import Sheet
 from annotator.gui import theme
 from annotator.gui.dialogs import choosing
-from annotator.gui.dialogs.sources import SourcesDialog
+from annotator.gui.dialogs.sources import SCORE, SourcesDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets import passage
@@ -84,7 +81,7 @@ class ScorePage(Page):
 
     def choose(self) -> None:
         if locations := choosing.files_to_read(self):
-            SourcesDialog(self, self.session, locations, self.score, for_scoring=True).open()
+            SourcesDialog(self, self.session, locations, self.score, SCORE).open()
 
     def score(self, chosen: list[Source]) -> None:
         session, fast = self.session, self.fast.isChecked()
@@ -133,16 +130,6 @@ class ScorePage(Page):
         self.later.setEnabled(first + _SHOWN < total)
 
     def _save(self, name: str) -> None:
-        if self.scores and (path := choosing.table_to_save(self, name)):
-            self.save(
-                self.scores.sheet() if name == "sentence-scores" else self.scores.scoring.totals(),
-                path,
-            )
-
-    def save(self, sheet: Sheet, path: Path) -> None:
-        exporting.refuse_inside(self.session.project, path)
-        self.session.begin(
-            "Saving",
-            lambda _: write_tables({path: sheet}, overwrite=True),
-            lambda _: choosing.announce(self.session, path),
-        )
+        if scores := self.scores:
+            sheet = scores.sheet() if name == "sentence-scores" else scores.scoring.totals()
+            choosing.save_table(self, self.session, name, sheet)

@@ -174,9 +174,8 @@ class StudiesPage(Page):
             self.session.reload()
 
     def _save_table(self) -> None:
-        if self.run and (path := choosing.table_to_save(self, self.name)):
-            self.run.export(path, overwrite=True)
-            choosing.announce(self.session, path)
+        if self.run:
+            choosing.save_table(self, self.session, self.name, self.run.table())
 
     def _save_plot(self) -> None:
         if path := choosing.file_to_save(self, self.name, {"PNG image": ".png"}):

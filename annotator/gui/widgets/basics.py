@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
+    QDoubleSpinBox,
     QFormLayout,
     QFrame,
     QLabel,
@@ -73,6 +74,11 @@ def button(text: str, act: Callable[[], object], role: str = "") -> QPushButton:
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # a click must not take the keys from the page
     made.clicked.connect(lambda: act())
     return made
+
+
+def spin(low: float, high: float, value: float, suffix: str) -> QDoubleSpinBox:
+    """For a whole number with its unit."""
+    return QDoubleSpinBox(decimals=0, minimum=low, maximum=high, value=value, suffix=suffix)
 
 
 class Choice(QComboBox):

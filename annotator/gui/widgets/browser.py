@@ -43,7 +43,8 @@ class Paged(Sequence[Sentence]):
 class Browser(QWidget):
     found = Signal(int)
 
-    def __init__(self, session: Session, name: str) -> None:
+    def __init__(self, session: Session, name: str, rank: Column[Sentence] | None = None) -> None:
+        """With a `rank` column, the order is the caller's and cannot be changed."""
         super().__init__()
         self.session = session
         self._where = Filter()
@@ -64,19 +65,23 @@ class Browser(QWidget):
                 Column("Votes", lambda s: str(s.votes or ""), 5, is_number=True),
                 Column("Split", lambda s: s.split, 8),
                 Column("Note", lambda s: "⚑ " * s.flagged + s.note, 4),
+                *([rank] if rank else []),
             ],
             lines=2,
         )
         header = self.table.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
-        header.setSortIndicatorShown(True)
+        header.setSortIndicatorShown(rank is None)
+        header.setSectionsClickable(rank is None)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(lambda: self.search(self._where))
         self.record = Record(session, self)
         self.placeholder = Placeholder(row((self.table, 1), self.record, spacing=MARGIN))
         self.setLayout(column(self.placeholder))
         self.setFocusProxy(self.table)
-        self._finding = Latest[tuple[Sequence[int], int]](session.tasks, self._show)
+        self._finding = Latest[tuple[Sequence[int], int]](
+            session.tasks, lambda found: self.show_ids(*found)
+        )
         self.table.selected.connect(lambda: self.record.show_sentence(self.table.current))
         session.changed.connect(self._follow)
 
@@ -97,8 +102,7 @@ class Browser(QWidget):
 
         self._finding.ask(find)
 
-    def _show(self, result: tuple[Sequence[int], int]) -> None:
-        ids, place = result
+    def show_ids(self, ids: Sequence[int], place: int = 0) -> None:
         self._rows = Paged(self.session.project.database, ids)
         self.table.show_items(self._rows, place)
         self.placeholder.fill()

@@ -1,0 +1,191 @@
+"""Forecasting a price from news and market together: running it, saying how it did, keeping it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from annotator.core import models, news
+from annotator.core.project import is_project, model_name
+from annotator.files import published, read_json, write_json
+from annotator.formats.charts import Chart, Series, date_ticks, day_numbers
+from annotator.formats.writers.sheet import Sheet
+from annotator.worker.market_orders import Entail, Foresee, WalkForward
+from annotator.worker.orders import ExportModel, ModelSpec, Runner
+from model_core import hub
+from model_core.errors import UserError
+from model_core.markets import features
+from model_core.markets.news import Document
+from model_core.markets.outlook import FEWEST_SPELLS, NO_CHANGE, Latest, Line, Question, Record
+from model_core.markets.prices import Prices, ticker_key
+from model_core.progress import Report, quietly
+
+FORMAT = 1
+_RECORD, _WEIGHTS, _SENTIMENT = "forecaster.json", "forecaster.safetensors", "sentiment"
+
+
+@dataclass(frozen=True)
+class Tools:
+    runner: Callable[[Report], Runner]
+    fetch: Callable[[str], Path] = hub.fetch
+    report: Report = quietly
+
+
+def evaluate(
+    documents: Sequence[Document],
+    prices: Prices,
+    question: Question,
+    sentiment: str,
+    nli: str,
+    folder: Path,
+    tools: Tools,
+    *,
+    overwrite: bool = False,
+) -> Record:
+    """Walk forward, and save a forecaster fitted to everything in `folder`. `sentiment` is a
+    project or a checkpoint."""
+    with published(folder, replace=overwrite) as draft:
+        draft.mkdir()
+        run, spec = tools.runner(tools.report), models.named(sentiment, tools.fetch)
+        # Without the models first, so that too short a history is refused before an hour's reading.
+        documents = _relevant(documents, prices, question)
+        stamps = [each.stamp for each in documents]
+        features.usable_days(
+            features.timeline(prices, stamps, np.zeros((len(stamps), 0)), question), question
+        )
+        line = _timeline(documents, prices, question, spec, nli, tools)
+        record, tickers = run(WalkForward(line, question, draft / _WEIGHTS))
+        if is_project(
+            Path(sentiment)
+        ):  # whose active model will change, and the forecaster must not
+            run(ExportModel(spec, draft / _SENTIMENT))
+        named = None if is_project(Path(sentiment)) else model_name(sentiment)
+        described = {"question": asdict(question), "tickers": tickers, "verdict": verdict(record)}
+        write_json(
+            draft / _RECORD,
+            {"format": FORMAT, "sentiment": named, "nli": model_name(nli)} | described,
+        )
+    return record
+
+
+def foresee(
+    folder: Path, documents: Sequence[Document], prices: Prices, tools: Tools
+) -> tuple[Question, Latest, str]:
+    """With a saved forecaster, from the latest data. It comes with its walk-forward verdict."""
+    try:
+        saved = read_json(folder / _RECORD)
+        if saved["format"] > FORMAT:
+            raise UserError(f"{folder.name} was saved by a later FinLabel. Update this one.")
+        question = Question(**saved["question"])
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{folder} is not a saved forecaster.") from error
+    spec = models.named(saved["sentiment"] or str(folder / _SENTIMENT), tools.fetch)
+    recent = _relevant(documents, prices, question, last=question.window)
+    line = _timeline(recent, prices, question, spec, saved["nli"], tools)
+    latest = tools.runner(tools.report)(
+        Foresee(line, question, folder / _WEIGHTS, saved["tickers"])
+    )
+    return question, latest, saved["verdict"][0]
+
+
+def verdict(record: Record) -> tuple[str, str]:
+    """A headline, and what it rests on."""
+    lines, horizon = record.lines, record.question.horizon
+    still = next(line for line in lines if line.model == NO_CHANGE)
+    best = next(
+        iter(record.winners),
+        min((line for line in lines if line.inputs), key=lambda line: line.mae),
+    )
+    detail = (
+        f"Over {len(record.days):,} days, forecasting no change missed the {horizon}-day return "
+        f"by {still.mae:.2%} on average. The best model, {title(best).lower()}, missed by "
+        f"{best.mae:.2%}."
+    )
+    if not record.can_judge:
+        return "Too few days to tell", f"{detail} A verdict takes {FEWEST_SPELLS * horizon:,} days."
+    if record.winners:
+        return (
+            "A model had an edge here",
+            f"{detail} Each other setting that you try makes luck likelier.",
+        )
+    return "No edge found", f"{detail} No model reliably beat both no change and the usual return."
+
+
+def title(line: Line) -> str:
+    inputs = {"": "", "both": " on both"}.get(line.inputs, f" on {line.inputs} only")
+    return line.model.capitalize() + inputs
+
+
+def in_words(question: Question, latest: Latest, headline: str) -> str:
+    read = f"{latest.documents:,} recent documents" if latest.documents else "no recent text"
+    return (
+        f"From {latest.price:,.6g} on {latest.day}, with {read}, the network forecasts "
+        f"{latest.expected_return:+.1%} for {question.target} over {question.horizon} trading "
+        f"days. In testing: {headline.lower()}."
+    )
+
+
+def chart(record: Record) -> Chart:
+    days = day_numbers(record.days.astype(str).tolist())
+    shown = {
+        "Network on both": record.forecasts["network", "both"],
+        "Ridge on both": record.forecasts["ridge", "both"],
+    }
+    series = [
+        Series(days, (100 * each).tolist(), name, points=False) for name, each in shown.items()
+    ]
+    actual = Series(days, (100 * record.actual).tolist(), "What happened", is_guide=True)
+    return Chart(
+        "", f"Return over {record.question.horizon} days, %", [*series, actual], date_ticks(days)
+    )
+
+
+def table(record: Record) -> Sheet:
+    """Each day's forecasts."""
+    named = {
+        "_".join([*model.split(), *inputs.split()]): each
+        for (model, inputs), each in record.forecasts.items()
+    }
+    named = {"actual": record.actual} | named
+    rows = (
+        {"date": str(day)} | {name: float(each[place]) for name, each in named.items()}
+        for place, day in enumerate(record.days)
+    )
+    return Sheet({"date": str} | dict.fromkeys(named, float), rows)
+
+
+def _relevant(
+    documents: Sequence[Document], prices: Prices, question: Question, last: int | None = None
+) -> list[Document]:
+    """About the target or about no ticker, and known at one of its `last` closes."""
+    days = prices.days[features.target_rows(prices, question)]
+    trades = features.document_days(days, [each.stamp for each in documents], question)
+    known, about = (
+        range(max(len(days) - (last or len(days)), 0), len(days)),
+        ("", ticker_key(question.target)),
+    )
+    return [
+        each
+        for each, trade in zip(documents, trades.tolist(), strict=True)
+        if trade in known and ticker_key(each.ticker) in about
+    ]
+
+
+def _timeline(
+    documents: Sequence[Document],
+    prices: Prices,
+    question: Question,
+    sentiment: ModelSpec,
+    nli: str,
+    tools: Tools,
+) -> features.Timeline:
+    texts, judge = news.distinct_sentences(documents), tools.fetch(model_name(nli))
+    scores = news.sentiments(sentiment, texts, tools.runner, tools.report)
+    support = tools.runner(tools.report)(
+        Entail(judge, [each.text for each in texts], question.hypothesis)
+    )
+    judged = np.column_stack(
+        [news.by_document(documents, texts, each) for each in (scores, support)]
+    )
+    return features.timeline(prices, [each.stamp for each in documents], judged, question)

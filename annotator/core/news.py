@@ -1,0 +1,160 @@
+"""Dated documents, from a project or from files, and a sentiment score for each."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from annotator.core import models, rounds
+from annotator.core.importing import Source
+from annotator.core.project import Project, model_name
+from annotator.formats import sources, values, wordlists
+from annotator.formats.entries import Place, Remarks, entries
+from annotator.formats.table import Cells
+from annotator.store import sentences
+from annotator.store.records import Row
+from annotator.store.sentences import Filter
+from annotator.worker.orders import ModelSpec, Predict, Runner
+from model_core import lexicon
+from model_core.arrays import Floats
+from model_core.embeddings.polarity import has_axis
+from model_core.errors import UserError
+from model_core.markets.news import Document, Scored
+from model_core.progress import Report, part_of, quietly
+from model_core.schemes import SENTIMENT
+from model_core.texts import Text, wording
+
+Method = Literal["model", "embedding", "words", "blend"]
+METHODS: dict[Method, str] = {
+    "model": "the active model",
+    "embedding": "the polarity embedding",
+    "words": "a word list",
+    "blend": "the model and a word list",
+}
+COLUMNS: dict[str, type] = {"date": str, "ticker": str, "score": float, "trained": float}
+_CHUNK = 16_384
+_IN_A_NAME = re.compile(r"(?:([A-Z][A-Z\d.-]{0,9})[ _-]+)?.*?(\d{4}-\d\d-\d\d)")
+
+
+@dataclass(frozen=True)
+class Scorer:
+    method: Method = "model"
+    words: Path | None = None
+    encoder: str | None = None  # tuned by polarity; by default the project's search encoder
+
+
+def from_project(project: Project, remarks: Remarks) -> list[Document]:
+    def placed() -> Iterator[tuple[Text, Row, bool]]:
+        for page in sentences.pages(sentences.sample(project.database, Filter())):
+            rows = sentences.rows_of(project.database, page)
+            for each in sentences.each(project.database, page):
+                yield from (
+                    (each.input, r, bool(r.before_id or r.after_id)) for r in rows.get(each.id, [])
+                )
+
+    return _documents(placed(), project.name, remarks)
+
+
+def from_files(chosen: Sequence[Source], remarks: Remarks) -> list[Document]:
+    def placed() -> Iterator[tuple[Text, Place, bool]]:
+        for source in chosen:
+            choices = replace(
+                source.choices, columns={**source.choices.columns, "label": "", "split": ""}
+            )
+            for table, layout in sources.prepared(
+                source.location, SENTIMENT, choices, remarks.refuse
+            ):
+                for each in entries(table, layout, SENTIMENT, choices, remarks):
+                    yield Text(each.text, each.target), each.place, table.running_text
+
+    return _documents(placed(), ", ".join(Path(each.location).name for each in chosen), remarks)
+
+
+def _documents(
+    placed: Iterable[tuple[Text, Row | Place, bool]], name: str, remarks: Remarks
+) -> list[Document]:
+    """A row of a table is a document by itself. Running text is one, and may carry its ticker and
+    date in its file name."""
+    found: dict[object, Document] = {}
+    undated = 0
+    for number, (text, place, is_running) in enumerate(placed):
+        named = _IN_A_NAME.match(Path(place.document).name) if is_running else None
+        stamp = place.date or (named and values.parse_date(named[2]))
+        ticker = place.ticker or (named and named[1]) or ""
+        if stamp:
+            key = (place.document, stamp, ticker) if is_running else number
+            found.setdefault(key, Document(stamp, ticker, [])).sentences.append(text)
+        undated += not stamp
+    if not found:
+        raise UserError(
+            f"{name} has no dated text. A table needs a date column, and a document a name such as "
+            "ACME 2024-10-24.pdf."
+        )
+    if undated:
+        remarks.refuse(f"{name}: {undated:,} sentences have no date")
+    return sorted(found.values())
+
+
+def score(
+    project: Project,
+    documents: Sequence[Document],
+    scorer: Scorer,
+    runner: Callable[[Report], Runner],
+    fetch: Callable[[str], Path],
+    report: Report = quietly,
+) -> Scored:
+    """A document's score is the mean of its sentences'. A blend is the mean of its two."""
+    texts, parts, seen = distinct_sentences(documents), [], set[bytes]()
+    if scorer.method in ("words", "blend"):
+        if scorer.words is None:
+            raise UserError("Choose a word list (--lexicon), such as Loughran and McDonald’s.")
+        parts.append(lexicon.polarity(wordlists.read(scorer.words), [each.text for each in texts]))
+    if scorer.method == "embedding":
+        folder = fetch(model_name(name := scorer.encoder or project.desk.search_encoder))
+        if not has_axis(folder):
+            raise UserError(f"{name} has no polarity axis. Tune an encoder by polarity first.")
+        parts.append(sentiments(ModelSpec(None, folder), texts, runner, report))
+        seen = {wording(each.text) for each in models.labels(project, "train")}
+    elif scorer.method != "words":
+        parts.append(sentiments(models.required(project), texts, runner, report))
+        active = rounds.active(project)
+        seen = {wording(each.text) for each in (active.learned_from(project) if active else [])}
+    trained = np.array([wording(each.text) in seen for each in texts])
+    return Scored(
+        [each.stamp for each in documents],
+        [each.ticker for each in documents],
+        by_document(documents, texts, np.mean(parts, 0)),
+        by_document(documents, texts, trained),
+    )
+
+
+def distinct_sentences(documents: Sequence[Document]) -> list[Text]:
+    return list(dict.fromkeys(text for each in documents for text in each.sentences))
+
+
+def sentiments(
+    model: ModelSpec, texts: Sequence[Text], runner: Callable[[Report], Runner], report: Report
+) -> Floats:
+    found = np.zeros(len(texts))
+    for start in range(0, len(texts), _CHUNK):
+        chunk = texts[start : start + _CHUNK]
+        run = runner(part_of(report, "Scoring", start, len(chunk), len(texts)))
+        scheme, outputs, _ = run(Predict(model, chunk))
+        found[start : start + _CHUNK] = scheme.scores(outputs)
+    return found
+
+
+def by_document(documents: Sequence[Document], texts: Sequence[Text], numbers: Floats) -> Floats:
+    known = dict(zip(texts, numbers.tolist(), strict=True))
+    return np.array(
+        [sum(map(known.__getitem__, each.sentences)) / len(each.sentences) for each in documents]
+    )
+
+
+def rows(scored: Scored) -> Iterator[Cells]:
+    numbers = scored.scores.round(6).tolist(), scored.trained.tolist()
+    for cells in zip(scored.stamps, scored.tickers, *numbers, strict=True):
+        yield dict(zip(COLUMNS, cells, strict=True))

@@ -1,0 +1,194 @@
+"""Price files, as Yahoo, CoinMarketCap and Investing.com save them, and files of scores."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from annotator.formats import readers, roles
+from annotator.formats.columns import Columns
+from annotator.formats.entries import Remarks
+from annotator.formats.table import Table
+from annotator.formats.values import DateOrder
+from model_core.arrays import Floats, Ints
+from model_core.errors import UserError
+from model_core.markets.news import Scored
+from model_core.markets.prices import FIELDS, Days, Prices, ticker_key
+
+MOST_CELLS = 60_000_000  # days times tickers
+
+_NAMES = {
+    # yfinance writes its dates under "Price", above two more rows of headings.
+    "date": ("date", "timeopen", "datetime", "timestamp", "day", "time", "price"),
+    "ticker": roles.NAMES["ticker"],
+    "adjusted": ("adj close", "adjusted close", "adjclose", "adj price", "adjusted"),
+    "close": ("close", "close last", "closing price", "last", "price"),
+    "volume": ("volume", "vol"),
+    **{name: (name,) for name in ("open", "high", "low")},
+}
+_SCORE_NAMES = {
+    "date": roles.NAMES["date"],
+    "ticker": roles.NAMES["ticker"],
+    "score": ("score", "sentiment score", "sentiment"),
+    "trained": ("trained",),
+}
+_AROUND_A_TICKER = re.compile(
+    r"^coin_|[ _]((stock )?price history|historical data|investing.com|"
+    r"\d+_\d+_\d+-.*coinmarketcap)$| \(\d+\)$",
+    re.IGNORECASE,
+)
+
+
+class _Part(NamedTuple):
+    """The rows of one table."""
+
+    name: str
+    tickers: list[str]
+    places: Ints  # of each row's ticker
+    days: Days
+    bars: Floats  # [field, row]
+    is_adjusted: bool
+
+
+def read_prices(locations: Sequence[str], order: DateOrder | None, remarks: Remarks) -> Prices:
+    """One bad file refuses the lot: a ticker left out would change every result."""
+
+    def refuse(cause: str) -> None:
+        if "describes the folder" not in cause:
+            raise UserError(cause)
+
+    parts = [_part(table, order) for each in locations for table in readers.tables(each, refuse)]
+    if not parts:
+        raise UserError(f"There are no price files in {', '.join(locations)}.")
+    names = {ticker_key(name): name for part in parts[::-1] for name in part.tickers}
+    keys = {key: place for place, key in enumerate(sorted(names))}
+    tickers, days = (
+        [names[key] for key in keys],
+        _distinct(np.concatenate([part.days for part in parts])),
+    )
+    if len(days) * len(tickers) > MOST_CELLS:
+        raise UserError(
+            f"{len(tickers):,} tickers over {len(days):,} days are too many. Choose fewer."
+        )
+    bars = np.full((len(FIELDS), len(days), len(tickers)), np.nan)
+    prices = Prices(days, tickers, bars)
+    rows_by_day = np.searchsorted(days, np.arange(days[0], days[-1] + 1))
+    for part in parts:
+        columns = np.array([keys[ticker_key(name)] for name in part.tickers])[part.places]
+        rows, close = rows_by_day[(part.days - days[0]).astype(int)], part.bars[3]
+        earlier = prices.close[rows, columns]
+        bars[:, rows, columns] = part.bars
+        clashes = (np.abs(earlier / close - 1) > 1e-4) | (
+            np.abs(prices.close[rows, columns] / close - 1) > 1e-4
+        )
+        for row in np.flatnonzero(clashes)[:1]:
+            raise UserError(
+                f"{part.name}: {tickers[columns[row]]} has two different prices on "
+                f"{part.days[row]}."
+            )
+    if plain := [part.name for part in parts if not part.is_adjusted]:
+        others = f" and {len(plain) - 1:,} more" * (len(plain) > 1)
+        remarks.notice(f"{plain[0]}{others}: no adjusted close, so the close is taken as adjusted.")
+    return prices
+
+
+def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Scored:
+    stamps, tickers, scores, trained = list[str](), list[str](), [], []
+    for table in readers.tables(location, remarks.refuse):
+        found = Columns(table, _columns(table, _SCORE_NAMES, "date", "ticker", "score"))
+        total = len(found)
+        found.keep(_is_filled(found, "date") & _is_filled(found, "ticker"))
+        found.keep(np.isfinite(found.numbers("score")[0]))
+        if total > len(found):
+            remarks.refuse(
+                f"{table.name}: {total - len(found):,} rows lack a date, a ticker or a score"
+            )
+        for listed, (entries, places) in (
+            (stamps, found.dates("date", order)),
+            (tickers, found.coded("ticker")),
+        ):
+            listed += np.array(entries, object)[places].tolist()
+        scores += found.numbers("score")
+        trained += found.numbers("trained") if "trained" in found.names else [np.zeros(len(found))]
+    if not stamps:
+        raise UserError(f"{Path(location).name} has no row with a date, a ticker and a score.")
+    return Scored(stamps, tickers, np.concatenate(scores), np.nan_to_num(np.concatenate(trained)))
+
+
+def _columns(table: Table, known: Mapping[str, tuple[str, ...]], *needed: str) -> dict[str, str]:
+    by_key, found = {roles.key(name): name for name in reversed(table.columns)}, {}
+    for ours, spellings in known.items():
+        if spelling := next((each for each in spellings if each in by_key), None):
+            found[ours] = by_key.pop(spelling)
+    if "adjusted" in found:
+        found.setdefault("close", found["adjusted"])
+    if missing := [name for name in needed if name not in found]:
+        raise UserError(
+            f"{table.name} has no {missing[0]} column. It has {', '.join(table.columns[:12])}."
+        )
+    return found
+
+
+def _is_filled(found: Columns, name: str, blanks: tuple[str, ...] = ("",)) -> Ints:
+    entries, places = found.coded(name)
+    return np.array([entry not in blanks for entry in entries], bool)[places]
+
+
+def _part(table: Table, order: DateOrder | None) -> _Part:
+    found = Columns(table, _columns(table, _NAMES, "date", "close"))
+    found.keep(_is_filled(found, "date", ("", "Ticker", "Date")))
+    present = [name for name in (*FIELDS, "adjusted") if name in found.names]
+    numbers = dict(zip(present, found.numbers(*present), strict=True))
+    close = numbers.get("adjusted", numbers["close"])
+    bars = np.stack([numbers.get(name, np.full(len(found), np.nan)) for name in FIELDS])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bars[:3] *= close / bars[3]
+        bars[3] = close
+        bars[:4][~((bars[:4] > 0) & np.isfinite(bars[:4]))] = (
+            np.nan
+        )  # a 0 is how some files spell a gap
+    bars[4][bars[4] < 0] = np.nan
+    stamps, places = found.dates("date", order)
+    days = np.array([stamp[:10] for stamp in stamps], "datetime64[D]")[places]
+    if "ticker" in found.names:
+        tickers, places = found.coded("ticker")
+        if "" in tickers:
+            found.refuse("ticker", "", "a ticker")
+    else:
+        sheet = re.search(r"\[(.+)\]$", table.name)
+        stem = sheet[1] if sheet else Path(table.name).stem
+        tickers, places = (
+            [_AROUND_A_TICKER.sub("", _AROUND_A_TICKER.sub("", stem))],
+            np.zeros(len(found), int),
+        )
+    priced = np.isfinite(bars[3])
+    if not priced.any():
+        raise UserError(f"{table.name} has no prices.")
+    part = _Part(
+        table.name, tickers, places[priced], days[priced], bars[:, priced], "adjusted" in numbers
+    )
+    _refuse_ruined(part)
+    return part
+
+
+def _refuse_ruined(part: _Part) -> None:
+    """A spreadsheet set for decimal commas turns 147.488 into 147488, in some cells and not
+    others."""
+    _, high, low, close, _ = part.bars
+    same_ticker = part.places[1:] == part.places[:-1]
+    leaps = same_ticker & (np.abs(np.log10(close[1:] / close[:-1])) > 2)
+    absurd = (low > 2 * close) | (close > 2 * high) | np.append(leaps, False)
+    if absurd.mean() > 0.02 and absurd.sum() > 2:
+        raise UserError(
+            f"{part.name} is damaged: on {absurd.mean():.0%} of its days, such as "
+            f"{part.days[absurd][0]}, the close leaps a hundredfold or lies far outside the high "
+            "and low. A spreadsheet may have taken its decimal points for thousands separators. "
+            "Download it again, and do not save it from the spreadsheet."
+        )
+
+
+def _distinct(days: Days) -> Days:
+    first = days.min()
+    return first + np.flatnonzero(np.bincount((days - first).astype(int)))

@@ -1,0 +1,185 @@
+"""The pool as a map of topics. A region of it can be labelled next."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from annotator.core import similar
+from annotator.core.similar import Map
+from annotator.gui import meaning, theme
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest
+from annotator.gui.widgets.basics import Choice, Line, button, card, column, counted, holding, row
+from annotator.gui.widgets.page import MARGIN, Page, Placeholder
+from annotator.gui.widgets.scatter import Scatter
+from annotator.gui.widgets.table import Column, Table, label_column
+from annotator.store.records import Change
+from model_core.arrays import Floats, Ints
+
+_SHADES = 5
+
+
+class MapTab(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.found = Map([], np.zeros((0, 2)), np.zeros(0, int), [])
+        self._drawn: tuple[str, int] | None = None  # the encoder, and how many sentences there were
+        self._doubts: Floats | None = None
+        self._region = ""
+        self.colors = Choice(
+            "Colour", {"label": "Colour by label", "doubt": "Colour by uncertainty"}, self._recolor
+        )
+        self.legend = Line(role="muted")
+        self.scatter = Scatter("Map of the pool", lambda place: self.found.sentences[place].text)
+        self.topics = Table[int](
+            "Topics",
+            [
+                Column("Topic", lambda topic: self.found.names[topic]),
+                Column("Labelled", self._progress, 9, is_number=True),
+            ],
+        )
+        self.members = Table[int](
+            "Selected sentences",
+            [
+                Column("Selected", lambda place: self.found.sentences[place].text),
+                label_column(
+                    "Label", session.scheme, lambda place: self.found.sentences[place].value
+                ),
+            ],
+            lines=2,
+        )
+        self.queue = button("", self._label_next, "primary")
+        side = holding(column((self.topics, 1), (self.members, 1), self.queue))
+        side.setFixedWidth(370)
+        chart = column(
+            row(self.colors, (self.legend, 1), spacing=12), (card("", (self.scatter, 1)), 1)
+        )
+        self.placeholder = Placeholder(row((chart, 1), side, spacing=MARGIN))
+        self.setLayout(column(self.placeholder))
+        self._drawing = Latest[Map](
+            session.tasks, self._adopt, lambda error: self._offer_again(str(error))
+        )
+        self._scoring = Latest[Floats](session.tasks, self._adopt_doubts)
+        self.scatter.dragged.connect(self._select_region)
+        self.topics.selected.connect(self._select_topic)
+        session.changed.connect(self._follow)
+        session.rounds_changed.connect(self._forget_doubts)
+        for signal in (session.reloaded, session.encoder_changed, theme.state.changed):
+            signal.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        session = self.session
+        if not similar.is_ready(session.project):
+            self.placeholder.empty(*meaning.invitation(session))
+        elif (
+            state := (session.project.desk.search_encoder, session.tally.sentences)
+        ) != self._drawn:
+            self._drawn = state
+            self._draw()
+        elif not self.placeholder.is_empty:
+            self._recolor()
+
+    def _draw(self) -> None:
+        self._scoring.drop()
+        self.placeholder.empty(
+            "Drawing the map…", "Sentences that mean much the same will lie together."
+        )
+        task = self._drawing.ask(lambda report: meaning.finder(self.session, report).map())
+        task.ended.connect(
+            lambda: task.cancelled and task is self._drawing.task and self._offer_again("")
+        )
+        self.session.watch("Drawing the map", task)
+
+    def _offer_again(self, cause: str) -> None:
+        self.placeholder.empty("No map yet", cause.partition("\n")[0], ("Draw it", self._draw))
+
+    def _adopt(self, found: Map) -> None:
+        self.members.show_items([])
+        self.found, self._doubts = found, None
+        middles = (np.median(found.places[found.topics == n], 0) for n in range(len(found.names)))
+        self.scatter.show_points(found.places, list(zip(middles, found.names, strict=True)))
+        self.topics.show_items(range(len(found.names)))
+        self._select_region(np.zeros(0, int))
+        self._recolor()
+        self.placeholder.fill()
+
+    def _recolor(self) -> None:
+        session, found = self.session, self.found.sentences
+        size = counted(len(found), "training sentence")
+        if self.colors.value == "label":
+            bands = np.array(
+                [-1 if s.value is None else session.scheme.band(s.value) for s in found]
+            )
+            shades = [theme.color("line"), *map(theme.tone, session.scheme.polarity)]
+            self.scatter.color(
+                [(np.flatnonzero(bands == n), each) for n, each in enumerate(shades, -1)]
+            )
+            first, *_, last = session.scheme.classes
+            self.legend.setText(f"Orange is {first}, blue {last}; faint has no label. {size}.")
+        elif self._doubts is not None:
+            levels = (self._doubts * _SHADES).astype(int).clip(max=_SHADES - 1)
+            shades = [
+                theme.blend(theme.color("line"), theme.color("accent_text"), n / (_SHADES - 1))
+                for n in range(_SHADES)
+            ]
+            self.scatter.color(
+                [(np.flatnonzero(levels == n), each) for n, each in enumerate(shades)]
+            )
+            self.legend.setText(f"The stronger the green, the less sure the model. {size}.")
+        elif self._scoring.task not in session.tasks.running:
+            task = self._scoring.ask(
+                lambda report: similar.doubts(session.project, session.runner(report), found)
+            )
+            session.watch("Measuring uncertainty", task)
+
+    def _adopt_doubts(self, doubts: Floats) -> None:
+        self._doubts = doubts
+        self._recolor()
+
+    def _forget_doubts(self) -> None:
+        self._doubts = None
+        self.invalidate_if_hidden()
+
+    def _follow(self, change: Change) -> None:
+        after = change.after
+        self.found = replace(
+            self.found, sentences=[after if s.id == after.id else s for s in self.found.sentences]
+        )
+        self.invalidate()
+
+    def _progress(self, topic: int) -> str:
+        places = np.flatnonzero(self.found.topics == topic)
+        return (
+            f"{sum(self.found.sentences[p].value is not None for p in places):,} of {len(places):,}"
+        )
+
+    def _select_topic(self) -> None:
+        if (topic := self.topics.current) is not None:
+            self._select(
+                np.flatnonzero(self.found.topics == topic), f"topic: {self.found.names[topic]}"
+            )
+
+    def _select_region(self, places: Ints) -> None:
+        self.topics.show_items(self.topics.items)
+        self._select(places, "chosen on the map")
+
+    def _select(self, places: Ints, region: str) -> None:
+        if self._doubts is not None:
+            places = places[np.argsort(-self._doubts[places], kind="stable")]
+        self._region = region
+        self.scatter.select(places)
+        self.members.show_items(places.tolist())
+        waiting = sum(self.found.sentences[place].value is None for place in places)
+        self.queue.setEnabled(bool(waiting))
+        self.queue.setText(
+            f"Label these {waiting:,} next"
+            if waiting
+            else "All of these are labelled"
+            if len(places)
+            else "Drag over the map, or choose a topic"
+        )
+
+    def _label_next(self) -> None:
+        ids = [self.found.sentences[place].id for place in self.members.items]
+        self.session.picked.emit(ids, self._region, len(ids))

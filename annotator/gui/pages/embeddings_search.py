@@ -1,0 +1,113 @@
+"""Search by meaning, to hunt for a rare class."""
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit
+
+from annotator.core import similar
+from annotator.core.similar import Match
+from annotator.gui import meaning
+from annotator.gui.qt import having, timer
+from annotator.gui.session import Session
+from annotator.gui.tasks import Latest, Task
+from annotator.gui.widgets.basics import button, column, row
+from annotator.gui.widgets.browser import Browser
+from annotator.gui.widgets.page import Page, Placeholder
+from annotator.gui.widgets.table import Column
+from annotator.worker.serving import Priority
+
+_FOUND, _QUEUED = 200, 20
+
+
+class SearchTab(Page):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._cosines: dict[int, float] = {}
+        self._read: tuple[str, int] | None = None  # the encoder, and how many sentences there were
+        self._reading: Task | None = None
+        self.query = having(
+            QLineEdit(),
+            placeholderText="Describe what you are looking for",
+            clearButtonEnabled=True,
+            accessibleName="Search by meaning",
+            maxLength=2000,
+        )
+        self.unlabeled = QCheckBox("Not labelled yet")
+        self.queue = button(f"Label the top {_QUEUED} next", self._label_next, "primary")
+        self.browser = Browser(
+            session,
+            "Matches",
+            Column("Match", lambda s: f"{self._cosines.get(s.id, 0):.2f}", 5, is_number=True),
+        )
+        top = row((self.query, 1), self.unlabeled, self.queue, spacing=12)
+        self.placeholder = Placeholder(column(top, (self.browser, 1), spacing=12))
+        self.setLayout(column(self.placeholder))
+        self._asking = Latest[list[Match]](session.tasks, self._show)
+        pause = timer(self, 200, self._ask)
+        self.query.textChanged.connect(lambda: pause.start())
+        self.query.returnPressed.connect(self.browser.setFocus)
+        self.unlabeled.toggled.connect(self._ask)
+        session.reloaded.connect(self.invalidate)
+        session.encoder_changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        session = self.session
+        if not session.tally.sentences:
+            self.placeholder.empty(
+                "No sentences yet", "Import a file, and search it here by meaning."
+            )
+        elif not similar.is_ready(session.project):
+            self.placeholder.empty(*meaning.invitation(session))
+        elif (
+            state := (session.project.desk.search_encoder, session.tally.sentences)
+        ) != self._read:
+            self._read = state
+            if self._reading:
+                self._reading.cancel()
+            self._reading = session.begin(
+                "Reading sentences",
+                lambda report: meaning.finder(session, report, Priority.LONG).read_all(),
+                lambda _: self._ask(),
+            )
+            self._reading.ended.connect(self._resume_later)
+            self.placeholder.fill()
+            self.query.setFocus()
+            self._ask()
+
+    def _resume_later(self) -> None:
+        if self._reading and self._reading.cancelled:
+            self._read = None
+            self._is_stale = True
+
+    def _ask(self) -> None:
+        query, unlabeled = self.query.text().strip(), self.unlabeled.isChecked()
+        self.queue.setEnabled(False)
+        if not query:
+            self._asking.drop()
+            advice = "“Losing a big customer” also finds “the contract will not be renewed”."
+            self.browser.placeholder.empty("Search by meaning", advice)
+            return
+        if self.browser.placeholder.is_empty:
+            self.browser.placeholder.empty("Searching…", "")
+        self._asking.ask(
+            lambda report: meaning.finder(self.session, report, Priority.INSTANT).search(
+                query, _FOUND, unlabeled=unlabeled
+            )
+        )
+
+    def _show(self, found: list[Match]) -> None:
+        self._cosines = {each.sentence.id: each.cosine for each in found}
+        self.browser.show_ids(list(self._cosines))
+        self.queue.setEnabled(bool(found))
+        if not found and self._reading in self.session.tasks.running:
+            self.browser.placeholder.empty(
+                "Still reading", "Matches appear once the sentences have been read."
+            )
+        elif not found:
+            self.browser.placeholder.empty(
+                "Nothing matches", "Every sentence that was read has a label."
+            )
+
+    def _label_next(self) -> None:
+        self.session.picked.emit(
+            list(self._cosines), f"like “{self.query.text().strip()[:30]}”", _QUEUED
+        )

@@ -1,0 +1,65 @@
+"""Daily prices of several assets on one calendar."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from model_core.arrays import Floats
+from model_core.errors import UserError
+
+Days = NDArray[np.datetime64]
+FIELDS = ("open", "high", "low", "close", "volume")
+_CLOSE = FIELDS.index("close")
+_RECENT = 5  # days for which an asset still counts as trading
+_QUORUM = 0.2
+
+
+@dataclass(frozen=True)
+class Prices:
+    days: Days  # ascending
+    tickers: Sequence[str]
+    bars: Floats  # [field, day, ticker], adjusted; NaN where there is none
+
+    @property
+    def close(self) -> Floats:
+        return self.bars[_CLOSE]
+
+    @cached_property
+    def last_close(self) -> Floats:
+        """Each day's close, or through a gap the one before it."""
+        return carried_forward(self.close)
+
+    @cached_property
+    def trading_days(self) -> Days:
+        """Not a holiday on which a stray asset has a price. Only the days before tell."""
+        priced = np.isfinite(self.close).sum(1)
+        padded = np.concatenate([np.zeros(_RECENT, int), priced])
+        usual = np.lib.stride_tricks.sliding_window_view(padded, _RECENT + 1).max(1)
+        return self.days[(priced > 0) & (priced >= _QUORUM * usual)]
+
+    def places(self, names: Sequence[str]) -> list[int]:
+        """The column of each ticker, or -1."""
+        known = {ticker_key(name): place for place, name in enumerate(self.tickers)}
+        found = {name: known.get(ticker_key(name), -1) for name in set(names)}
+        return [found[name] for name in names]
+
+    def place(self, name: str) -> int:
+        if (place := self.places([name])[0]) < 0:
+            listed = ", ".join(self.tickers[:20]) + "…" * (len(self.tickers) > 20)
+            raise UserError(f"There are no prices for {name}, only for {listed}.")
+        return place
+
+
+def ticker_key(name: str) -> str:
+    """$brk.b and BRK-B are one ticker, and so are BTC-USD and BTC."""
+    key = name.strip().removeprefix("$").upper().translate(str.maketrans("._/ ", "----"))
+    return key.removesuffix("-USD")
+
+
+def carried_forward(values: Floats) -> Floats:
+    """[day, ticker], with each NaN replaced by the last number above it."""
+    rows = np.where(np.isfinite(values), np.arange(len(values))[:, None], 0)
+    return np.take_along_axis(values, np.maximum.accumulate(rows), 0)
