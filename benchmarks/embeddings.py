@@ -4,10 +4,14 @@ import json
 import statistics
 import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from annotator.core import similar
 from annotator.core.project import Project
+from annotator.core.tuning import file_searches
+from annotator.formats import task_files
+from annotator.formats.entries import Remarks
 from annotator.worker.orders import on_the_spot
 from benchmarks.common import (
     finlabel,
@@ -20,8 +24,9 @@ from benchmarks.common import (
     write_csv,
 )
 from model_core import hub
+from model_core.embeddings.tasks import Kind
 
-TASKS = [
+TASKS: list[tuple[Kind, str]] = [
     ("similarity", "final"),
     ("retrieval", "financebench"),
     ("retrieval", "tatqa"),
@@ -49,6 +54,26 @@ def tasks(data: Path, scratch: Path) -> None:
         show(f"{kind} {name}", n=found["n"], **scores)
 
 
+def against_mteb(data: Path, scratch: Path) -> None:
+    """Each main score beside the one that the mteb package gives for the same vectors."""
+    from benchmarks.mteb_peer import score
+    from model_core.embeddings.encoders import Embedder
+    from model_core.embeddings.scores import evaluate
+    from model_core.neural.hardware import best_hardware
+
+    encode = cache(Embedder(hub.fetch(hub.SEARCH_MODEL), best_hardware()).encode)
+    for kind, name in TASKS:
+        task = task_files.read(str(data / "embeddings" / name), kind, Remarks())
+        ours = evaluate(task, lambda a, b: (encode(tuple(a)), encode(tuple(b))))
+        metric, theirs = score(task, lambda texts: encode(tuple(texts)))
+        show(
+            f"{kind} {name}",
+            metric=metric,
+            ours=ours[metric],
+            gap=f"{abs(ours[metric] - theirs):.0e}",
+        )
+
+
 def polarity(data: Path, scratch: Path) -> None:
     project = phrasebank_project(data, scratch / "p")
     seconds, found = timed(
@@ -64,9 +89,6 @@ def retrieval(data: Path, scratch: Path, *flags: str) -> None:
     test.write_text(json.dumps(contexts[::3]))
     seen.write_text(json.dumps([each for place, each in enumerate(contexts) if place % 3]))
     if flags:
-        from annotator.core.tuning import file_searches
-        from annotator.formats.entries import Remarks
-
         passages = file_searches(str(seen), Remarks()).passages
         seen = write_csv(scratch / "passages.csv", ({"text": text} for text in passages))
     tuned = scratch / "tuned"
@@ -129,7 +151,9 @@ def speed(data: Path, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (tasks, polarity, retrieval, written, speed)}
+    parts = {
+        part.__name__: part for part in (tasks, against_mteb, polarity, retrieval, written, speed)
+    }
     chosen = options(__doc__, *parts).parse_args()
     with tempfile.TemporaryDirectory() as name:
         parts[chosen.part](chosen.data, Path(name))

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -66,8 +67,8 @@ def stocks(data: Path, project: Path, encoder: Path | None, scratch: Path) -> No
     for scorer in ["model", "words", "blend"] + ["embedding"] * bool(encoder):
         scores = scratch / f"{scorer}.csv"
         seconds, _ = timed(
-            lambda: finlabel(
-                "signals", project, headlines, "--scorer", scorer, "--out", scores, *flags
+            partial(
+                finlabel, "signals", project, headlines, "--scorer", scorer, "--out", scores, *flags
             )
         )
         found = finlabel("backtest", scores, prices, "--cost-bps", 10)
@@ -81,7 +82,7 @@ def forecasts(data: Path, project: Path) -> None:
     }
     for target, files in cases.items():
         seconds, found = timed(
-            lambda: finlabel("forecast", *files, "--target", target, "--model", project)
+            partial(finlabel, "forecast", *files, "--target", target, "--model", project)
         )
         show(
             target, seconds=seconds, verdict=found["verdict"], n=found["n"], latest=found["latest"]

@@ -14,6 +14,10 @@ from annotator.formats.table import MOST_ROWS, Fault, Table, as_text
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
 
+SPREADSHEET_ADVICE = (
+    "A spreadsheet may have taken its decimal points for thousands separators. Download it again, "
+    "and do not save it from the spreadsheet."
+)
 _BLANKS = pyarrow.array(["", "-", "null", "NULL", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "None"])
 _DRESSING = r"[$€£¥'\s\x{a0}\x{202f}]"
 _MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
@@ -79,7 +83,12 @@ class Columns:
         }
         mark = min(misfits, key=lambda each: len(misfits[each]))
         if misfits[mark]:
-            self.refuse(*misfits[mark][0], "a number")
+            if neither := [each for each in misfits[mark][:1] if each in misfits[_STYLES[mark][0]]]:
+                self.refuse(*neither[0], "a number")
+            raise UserError(
+                f"{self.table.name} is damaged: it mixes numbers like {misfits[','][0][1]} with "
+                f"ones like {misfits['.'][0][1]}. {SPREADSHEET_ADVICE}"
+            )
         found = [_parsed(each, mark) for each in cells.values()]
         if not misfits[","] and mark == ".":
             for ours, theirs in zip(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from annotator.formats import readers, roles
-from annotator.formats.columns import Columns
+from annotator.formats.columns import SPREADSHEET_ADVICE, Columns
 from annotator.formats.entries import Remarks
 from annotator.formats.table import Table
 from annotator.formats.values import DateOrder
@@ -184,8 +184,7 @@ def _refuse_ruined(part: _Part) -> None:
         raise UserError(
             f"{part.name} is damaged: on {absurd.mean():.0%} of its days, such as "
             f"{part.days[absurd][0]}, the close leaps a hundredfold or lies far outside the high "
-            "and low. A spreadsheet may have taken its decimal points for thousands separators. "
-            "Download it again, and do not save it from the spreadsheet."
+            f"and low. {SPREADSHEET_ADVICE}"
         )
 
 
