@@ -3,6 +3,7 @@
 python run.py              open the app
 python run.py demo         any other words go to the `finlabel` command
 python run.py test         run the tests
+python run.py bundle       build the double-click app in `dist`, and smoke-test it
 """
 
 import hashlib
@@ -18,42 +19,46 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
 # The default build of torch has CUDA on Linux but not on Windows. PyTorch's own index has it.
-WINDOWS_CUDA_INDEX = "https://download.pytorch.org/whl/cu130"
+CUDA = "cu130"
+TORCH_INDEX = "https://download.pytorch.org/whl/"
 
 
-def set_up(*, testing: bool) -> None:
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + TORCH.encode()).hexdigest()
-    stamp = ENVIRONMENT / ("ready-to-test" if testing else "ready")
+def set_up(extra: str) -> None:
+    needs_cuda = os.name == "nt" and shutil.which("nvidia-smi") is not None
+    described = (ROOT / "pyproject.toml").read_bytes() + f"{TORCH} {needs_cuda}".encode()
+    wanted, stamp = hashlib.sha256(described).hexdigest(), ENVIRONMENT / f"ready-{extra}"
     if stamp.is_file() and stamp.read_text() == wanted:
         return
     print("Setting FinLabel up. This happens once, and takes a few minutes.", file=sys.stderr)
     if not PYTHON.exists():
         venv.create(ENVIRONMENT, with_pip=True)
     install = [str(PYTHON), "-m", "pip", "install", "--quiet"]
-    if os.name == "nt" and shutil.which("nvidia-smi"):
-        subprocess.run([*install, TORCH, "--index-url", WINDOWS_CUDA_INDEX], check=True)
-    project = ".[dev]" if testing else "."
+    if needs_cuda:
+        subprocess.run([*install, f"{TORCH}+{CUDA}", "--index-url", TORCH_INDEX + CUDA], check=True)
+    project = f".[{extra}]" if extra else "."
     subprocess.run(
         [*install, TORCH, "--editable", project], cwd=ROOT, stdout=sys.stderr, check=True
     )
-    for each in {stamp, ENVIRONMENT / "ready"}:
+    for each in {stamp, ENVIRONMENT / "ready-"}:
         each.write_text(wanted)
 
 
 def main(words: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 (this file is run by whatever Python there is)
         sys.exit("FinLabel needs Python 3.11 or later.")
-    testing = words[:1] == ["test"]
+    task, python = "".join(words[:1]), str(PYTHON)
     try:
-        set_up(testing=testing)
+        set_up({"test": "dev", "bundle": "bundle"}.get(task, ""))
     except subprocess.CalledProcessError:
         sys.exit("The set-up failed: see the messages above. It needs a network connection.")
-    if not testing:
-        return subprocess.call([str(PYTHON), "-m", "annotator", *words])
+    if task == "bundle":
+        return subprocess.call([python, "packaging/build.py", *words[1:]], cwd=ROOT)
+    if task != "test":
+        return subprocess.call([python, "-m", "annotator", *words])
     check = "from annotator.gui.preflight import advice; raise SystemExit(advice())"
     offscreen = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
-    return subprocess.call([str(PYTHON), "-c", check], env=offscreen) or subprocess.call(
-        [str(PYTHON), "-m", "pytest", *words[1:]], cwd=ROOT
+    return subprocess.call([python, "-c", check], env=offscreen) or subprocess.call(
+        [python, "-m", "pytest", *words[1:]], cwd=ROOT
     )
 
 

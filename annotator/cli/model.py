@@ -20,7 +20,7 @@ from annotator.cli.console import (
 )
 from annotator.cli.files import add_reading, choices_of, show_remarks
 from annotator.cli.projects import add_scheme, as_lines, scheme_of
-from annotator.core import evaluation, exporting, models, rounds, simulation, training
+from annotator.core import evaluation, exporting, graphics, models, rounds, simulation, training
 from annotator.core.importing import Source
 from annotator.core.labeling import show_id
 from annotator.core.project import Project, is_project, model_name
@@ -85,6 +85,8 @@ def train(options: Options) -> None:
     with opened(options) as project:
         require_variety((each.value for each in models.labels(project, "train")), project.scheme)
         console.fetch_base(project)
+        if advice := graphics.advice(runner()):
+            notice(advice)
         done = training.train(project, runner(), options.seed)
         emit(options, facts := _facts(done), as_lines(facts))
 

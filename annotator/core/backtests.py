@@ -79,7 +79,7 @@ def excess_chart(found: Backtest) -> Chart:
     ours, low, high = ([0, *(100 * each).tolist()] for each in (found.cumulative, *found.band))
     series = [
         Series(days, ours, "Top by sentiment", points=False),
-        Series(days, [0] * len(days), "19 in 20 shuffles", (low, high), is_guide=True),
+        Series(days, [0] * len(days), "Shaded: 19 in 20 shuffles", (low, high), is_guide=True),
     ]
     if marked := [place for place, each in enumerate(found.periods, 1) if each.trained]:
         points = [days[place] for place in marked], [ours[place] for place in marked]

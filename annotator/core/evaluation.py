@@ -39,7 +39,7 @@ class Evaluation:
     def of_twins(cls, scheme: Scheme, pairs: list[Sentence]) -> "Evaluation":
         """Sentences two by two, each with the other's label for a prediction."""
         values = np.array([pairs[place ^ 1].value for place in range(len(pairs))], dtype=float)
-        return cls(scheme, "twins", "the label of its twin", pairs, scheme.targets(values)[:, None])
+        return cls(scheme, "twins", "their twins’ labels", pairs, scheme.targets(values)[:, None])
 
     @cached_property
     def truth(self) -> Floats:

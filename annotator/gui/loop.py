@@ -7,10 +7,11 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from annotator.core import models, schedule
+from annotator.core import graphics, models, schedule
 from annotator.core.rounds import Round
 from annotator.core.schedule import Situation, Step
 from annotator.core.training import Due
+from annotator.gui import preferences
 from annotator.gui.qt import timer
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Task
@@ -41,7 +42,7 @@ class Loop(QObject):
         self.due: Due | None = None
         self.held = False  # a running round is paused
         self.losses: list[float] = []  # of the running round
-        self._wanted = False
+        self._wanted = self._card_checked = False
         self._deciding: Task | None = None
         self._download: Task | None = None
         self._is_stale = True
@@ -212,7 +213,26 @@ class Loop(QObject):
             self.session.tell(
                 f"Round {result.number} scored clearly worse, so the earlier model stays active."
             )
+        if isinstance(result, Round):
+            self._check_graphics_card()
         self._decide()
+
+    def _check_graphics_card(self) -> None:
+        def tell(advice: str | None) -> None:
+            def silence() -> None:
+                preferences.put("card_advice", advice)
+                self._tell("", topic="card")
+
+            if advice and advice != preferences.get("card_advice", ""):
+                self.session.noticed.emit(
+                    Notice(advice, {"Don’t show again": silence}, topic="card")
+                )
+
+        if not self._card_checked:
+            self._card_checked = True
+            self.session.tasks.start(
+                lambda report: graphics.advice(self.session.runner(report)), tell
+            )
 
     def _failed(self, error: BaseException) -> None:
         """Whatever broke may well break again, so it is not retried until there is more to

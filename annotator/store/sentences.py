@@ -2,10 +2,22 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, Table, exists, func, or_, select
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    MetaData,
+    Select,
+    Table,
+    exists,
+    func,
+    or_,
+    select,
+    true,
+)
 
 from annotator.store import settings
 from annotator.store.database import Database
@@ -14,6 +26,7 @@ from annotator.store.tables import annotations, imports, rows, sentences
 from model_core.texts import Split
 
 PAGE = 2000  # ids in one query: short enough that no writer notices
+_STRETCH = 10_000
 
 State = Literal[
     "annotated", "labeled", "unlabeled", "skipped", "flagged", "noted", "tied", "disputed"
@@ -58,20 +71,40 @@ def find(
     """The ids of the matching sentences: eight bytes each, so a million are cheap to hold."""
     keys: list[Any] = [sentences.c.import_id, sentences.c.position]
     if order != "position":
-        key = func.lower(sentences.c.text) if order == "text" else sentences.c[order]
-        keys.insert(0, (key.desc() if descending else key.asc()).nulls_last())
-    elif descending:
-        keys = [key.desc() for key in keys]
-    query = _matching(database, where, select(sentences.c.id)).order_by(*keys)
-    with database.reading() as connection:
-        return array("q", connection.scalars(query.execution_options(yield_per=PAGE)))
+        keys.insert(0, func.lower(sentences.c.text) if order == "text" else sentences.c[order])
+    matching = _matching(
+        database, where, select(sentences.c.id, *(k.label(f"key{n}") for n, k in enumerate(keys)))
+    )
+    stretches = _stretches(database, where)
+    with database.reading() as connection, ExitStack() as stack:
+        found: Any = matching.subquery()
+        if len(stretches) > 1:  # copied aside a stretch at a time, and sorted there
+            found = Table("found", MetaData(), *(Column(c.name) for c in found.c), schema="temp")
+            connection.exec_driver_sql(f"CREATE TEMP TABLE found ({', '.join(found.c.keys())})")
+            stack.callback(found.drop, connection)
+            for stretch in stretches:
+                connection.execute(found.insert().from_select(found.c, matching.where(stretch)))
+        ids, *columns = found.c
+        turned = (1 if order != "position" else len(columns)) * descending
+        ordering = [
+            (c.desc() if n < turned else c.asc()).nulls_last() for n, c in enumerate(columns)
+        ]
+        return array(
+            "q",
+            connection.scalars(select(ids).order_by(*ordering).execution_options(yield_per=PAGE)),
+        )
 
 
 def sample(database: Database, where: Filter, limit: int | None = None) -> Sequence[int]:
     """Matching ids in their own order, which is a random one and needs no sorting."""
-    query = _matching(database, where, select(sentences.c.id)).order_by(sentences.c.id)
-    with database.reading() as connection:
-        return array("q", connection.scalars(query.limit(limit)))
+    query, ids = (
+        _matching(database, where, select(sentences.c.id)).order_by(sentences.c.id),
+        array("q"),
+    )
+    for stretch in _stretches(database, where):
+        with database.reading() as connection:
+            ids.extend(connection.scalars(query.where(stretch).limit(limit and limit - len(ids))))
+    return ids
 
 
 def each(database: Database, ids: Sequence[int]) -> Iterator[Sentence]:
@@ -129,6 +162,18 @@ def tally(database: Database) -> Tally:
 
 def pages(ids: Sequence[int]) -> Iterator[list[int]]:
     return (list(ids[start : start + PAGE]) for start in range(0, len(ids), PAGE))
+
+
+def _stretches(database: Database, where: Filter) -> list[ColumnElement[bool]]:
+    """Ranges of ids that are each read in a few milliseconds. In SQLite, a label cannot be saved
+    while any read is under way."""
+    if database.path is None or where.state not in (None, "unlabeled"):  # the others have an index
+        return [true()]
+    size = settings.read(database).get("totals", {}).get("sentences", 0)
+    step = -(-(2**63) // (size // _STRETCH + 1))
+    return [
+        sentences.c.id.between(low, min(low + step, 2**63) - 1) for low in range(0, 2**63, step)
+    ]
 
 
 def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[Any]:

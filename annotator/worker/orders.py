@@ -161,6 +161,11 @@ class OutOfFold(Order[Floats]):
 
 
 @dataclass(frozen=True)
+class CudaFault(Order[str | None]):
+    job = "rounds:cuda_fault"
+
+
+@dataclass(frozen=True)
 class ExportModel(Order[None]):
     job = "rounds:export"
     model: ModelSpec

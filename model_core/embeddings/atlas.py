@@ -1,5 +1,6 @@
 """A map of sentences in two dimensions, divided into named topics."""
 
+import re
 import warnings
 from collections.abc import Sequence
 
@@ -13,7 +14,18 @@ from model_core.arrays import Floats, Ints
 
 _LANDMARKS = 1000
 _MOST_TOPICS = 14
-_FILLERS = {"said", "says", "mn", "mln", "bln", "million", "billion", "eur", "usd", "update"}
+_FILLERS = ENGLISH_STOP_WORDS | {
+    "said",
+    "says",
+    "mn",
+    "mln",
+    "bln",
+    "million",
+    "billion",
+    "eur",
+    "usd",
+    "update",
+}
 
 
 def lay_out(vectors: Floats) -> Floats:
@@ -42,9 +54,7 @@ def topics(texts: Sequence[str], places: Floats) -> tuple[Ints, list[str]]:
         found = KMeans(count, n_init=3, random_state=0).fit_predict(places)
     by_size = np.argsort(-np.bincount(found), kind="stable")
     members = by_size.argsort()[found]
-    counter = CountVectorizer(
-        token_pattern=r"[^\W\d_]{2,12}|^", stop_words=[*ENGLISH_STOP_WORDS, *_FILLERS], binary=True
-    )
+    counter = CountVectorizer(analyzer=_words, binary=True)
     present, words = counter.fit_transform(texts), counter.get_feature_names_out()
     overall, names = np.asarray(present.mean(0))[0], []
     for topic in range(members.max() + 1):
@@ -52,3 +62,8 @@ def topics(texts: Sequence[str], places: Floats) -> tuple[Ints, list[str]]:
         telling = np.argsort(-share * np.log(share.clip(1e-9) / overall), kind="stable")
         names.append(", ".join(filter(None, words[telling[:3]])) or f"topic {topic + 1}")
     return members, names
+
+
+def _words(text: str) -> list[str]:
+    found = re.findall(r"[^\W\d_]{2,14}", text.casefold())
+    return [word for word in found if word not in _FILLERS] or [""]

@@ -156,7 +156,7 @@ def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
 
 def _month_ends(days: Days) -> Ints:
     """The places of each month's last trading day. The final month counts only if it is over."""
-    has_weekends = not np.is_busday(days[-10:]).all()
+    has_weekends = len(days) > 7 and days[-1] - days[-8] == np.timedelta64(7, "D")
     after = np.busday_offset(
         days[-1], 1, "backward", weekmask="1111111" if has_weekends else "1111100"
     )

@@ -1,7 +1,10 @@
 """Where the model runs, in what precision, and how much it takes at once."""
 
 import os
+import warnings
 from dataclasses import dataclass
+from functools import cache
+from typing import Literal
 
 import torch
 
@@ -33,7 +36,7 @@ CPU_FP32 = Hardware(torch.device("cpu"), torch.float32, _CPU_TOKENS)
 
 def best_hardware() -> Hardware:
     """CUDA, then Apple's MPS, then the CPU; each in the fastest precision that it has natively."""
-    if torch.cuda.is_available():
+    if cuda_fault() is None:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         free_bytes, _ = torch.cuda.mem_get_info()
         tokens = min(max(free_bytes // 200_000, _CPU_TOKENS), 32_768)
@@ -43,6 +46,21 @@ def best_hardware() -> Hardware:
     if cpu_has_bf16():
         return Hardware(torch.device("cpu"), torch.bfloat16, _CPU_TOKENS)
     return CPU_FP32
+
+
+@cache
+def cuda_fault() -> Literal["build", "driver", "card"] | None:
+    """What keeps CUDA from working. A card that is too old is only found out by trying it."""
+    if not torch.backends.cuda.is_built():
+        return "build"
+    with warnings.catch_warnings(action="ignore"):
+        if not torch.cuda.is_available():
+            return "driver"
+        try:
+            (torch.ones(2, device="cuda") + 1).cpu()
+        except RuntimeError:
+            return "card"
+    return None
 
 
 def cpu_has_bf16() -> bool:

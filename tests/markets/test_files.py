@@ -16,7 +16,7 @@ SAVED = {
         "ticker;date;adj close;volume\r\nACME;16.01.2024;1.300,00;2.000.000\r\n"
         "ACME;12.01.2024;1.234,5;1500\r\n"
     ),
-    "ACME Stock Price History.csv": '\ufeff"Date","Price","Open","High","Low","Vol.","Change %"\n'
+    "ACME Historical Data.csv": '\ufeff"Date","Price","Open","High","Low","Vol.","Change %"\n'
     '"01/16/2024","1,300.0","1,200.0","1,350.0","1,000.0","2.00M","5%"\n'
     '"01/12/2024","1,234.5","1,200.0","1,300.0","1,000.0","1.50K","1%"\n',
     "coin_Acme.csv": (

@@ -71,7 +71,7 @@ class CompareTab(Page):
             [
                 Column("Task", lambda s: f"{_KINDS[s.task.kind]} · {s.task.name}"),
                 Column("Encoder", lambda s: _short(s.encoder), 21),
-                Column("Metric", lambda s: TITLES[METRICS[s.task.kind]], 14),
+                Column("Metric", lambda s: TITLES[METRICS[s.task.kind]], 16),
                 Column(
                     "Score", lambda s: f"{'★ ' * self._is_best(s)}{s.score:.3f}", 7, is_number=True
                 ),

@@ -9,7 +9,7 @@ from annotator.core.similar import Map
 from annotator.gui import meaning, theme
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import Choice, Line, button, card, column, counted, holding, row
+from annotator.gui.widgets.basics import Choice, Line, button, card, column, holding, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.scatter import Scatter
 from annotator.gui.widgets.table import Column, Table, label_column
@@ -106,17 +106,16 @@ class MapTab(Page):
 
     def _recolor(self) -> None:
         session, found = self.session, self.found.sentences
-        size = counted(len(found), "training sentence")
         if self.colors.value == "label":
             bands = np.array(
                 [-1 if s.value is None else session.scheme.band(s.value) for s in found]
             )
-            shades = [theme.color("line"), *map(theme.tone, session.scheme.polarity)]
+            shades = [theme.color("edge"), *map(theme.tone, session.scheme.polarity)]
             self.scatter.color(
                 [(np.flatnonzero(bands == n), each) for n, each in enumerate(shades, -1)]
             )
             first, *_, last = session.scheme.classes
-            self.legend.setText(f"Orange is {first}, blue {last}; faint has no label. {size}.")
+            self.legend.setText(f"Orange is {first}, blue {last}, and the faintest not labelled.")
         elif self._doubts is not None:
             levels = (self._doubts * _SHADES).astype(int).clip(max=_SHADES - 1)
             shades = [
@@ -126,7 +125,7 @@ class MapTab(Page):
             self.scatter.color(
                 [(np.flatnonzero(levels == n), each) for n, each in enumerate(shades)]
             )
-            self.legend.setText(f"The stronger the green, the less sure the model. {size}.")
+            self.legend.setText("The stronger the green, the less sure the model.")
         elif self._scoring.task not in session.tasks.running:
             task = self._scoring.ask(
                 lambda report: similar.doubts(session.project, session.runner(report), found)

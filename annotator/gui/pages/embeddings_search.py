@@ -83,7 +83,7 @@ class SearchTab(Page):
         self.queue.setEnabled(False)
         if not query:
             self._asking.drop()
-            advice = "“Losing a big customer” also finds “the contract will not be renewed”."
+            advice = "Try “losing a big customer”. The words need not match."
             self.browser.placeholder.empty("Search by meaning", advice)
             return
         if self.browser.placeholder.is_empty:

@@ -20,6 +20,7 @@ from annotator.gui.widgets.basics import (
     holding,
     label,
     row,
+    scrolling,
     tab,
 )
 from annotator.gui.widgets.class_buttons import ClassButtons
@@ -116,7 +117,11 @@ class ErrorsPage(Page):
         self.inspector.beneath.addWidget(self.hint)
         self.inspector.beneath.addWidget(self.classes)
 
-        left = holding(column(card("", self.matrix, self.scores), (self.details, 1)))
+        self.twin = label(role="passage", wrap=True)
+        self.twin_card = card("Its twin", (scrolling(column(self.twin, None)), 1))
+        left = holding(
+            column(card("", self.matrix, self.scores), (self.details, 1), (self.twin_card, 1))
+        )
         left.setFixedWidth(410)
         right = column(
             row((self.showing, 1), self.everything), (self.cases, 1), card("", self.inspector)
@@ -213,6 +218,8 @@ class ErrorsPage(Page):
             if is_test
             else "If the label is wrong, correct it:"
         )
+        self.details.setVisible(result.found.origin != "twins")
+        self.twin_card.setVisible(result.found.origin == "twins")
         self.groups.show_items(result.groups)
         self._show_scores()
         self._list()
@@ -302,6 +309,12 @@ class ErrorsPage(Page):
     def _inspect(self) -> None:
         place = self.cases.current
         self.inspector.inspect(Text("") if place is None else self._found.sentences[place].input)
+        self.twin.clear()
+        if place is not None and self._found.origin == "twins":
+            twin = self._found.sentences[place ^ 1]
+            self.twin.setText(
+                f"{twin.text}\n\nLabelled {self.session.scheme.show(twin.value or 0)}."
+            )
 
     def _relabel(self, value: float) -> None:
         place = self.cases.current

@@ -69,6 +69,8 @@ class Browser(QWidget):
             ],
             lines=2,
         )
+        for detail in (2, 3, 5):
+            self.table.setColumnHidden(detail, rank is not None)
         header = self.table.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         header.setSortIndicatorShown(rank is None)

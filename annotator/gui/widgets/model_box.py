@@ -37,6 +37,8 @@ class ModelBox(QWidget):
         )
         self.box.addItems(suggested)
         self.box.setCurrentText(current or self._default)
+        if edit := self.box.lineEdit():
+            edit.home(False)
         self.setLayout(row((self.box, 1), button("Folder…", self._browse)))
 
     @property

@@ -1,9 +1,11 @@
 """Comparing sentence encoders, and tuning one."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import normalize
 
@@ -25,29 +27,46 @@ from model_core.neural.hardware import best_hardware
 from model_core.progress import Progress, Report
 from model_core.texts import Text
 
+_Encode = Callable[[Sequence[str], str, Report], Floats]
 _NEIGHBORS = 5
+_MOST_KEPT, _CHUNK = 50_000, 8192
 _READ = 8000  # characters; past a round's last token
 
 
 def judge(order: Judge, report: Report) -> dict[str, float]:
     report(Progress("Loading the encoder"))
-    spec = order.encoder
-    if spec is None:
+    if order.encoder is None:
         return scores.evaluate(order.task, scores.bag_of_words)
-    if isinstance(spec, ModelSpec):
-        model = models.required(spec)
+    encode, known = _encoder(order.encoder)
+    if len(known) > _MOST_KEPT:
+        known.clear()
 
-        def vectors(texts: Sequence[str], role: str, report: Report) -> Floats:
-            trace = model.trace([Text(text[:_READ]) for text in texts], report, keep=False)
-            found = trace.pooled[:, -1].float().numpy()
-            return normalize(found) if len(texts) else found
+    def vectors(texts: Sequence[str], role: str) -> Floats:
+        if new := [text for text in dict.fromkeys(texts) if (role, text) not in known]:
+            known.update(
+                zip(((role, text) for text in new), encode(new, role, report), strict=True)
+            )
+        return np.array([known[role, text] for text in texts])
 
-        encode = vectors
-    else:
-        encode = Embedder(spec, best_hardware()).encode
-    return scores.evaluate(
-        order.task, lambda a, b: (encode(a, "query", report), encode(b, "document", report))
-    )
+    return scores.evaluate(order.task, lambda a, b: (vectors(a, "query"), vectors(b, "document")))
+
+
+@lru_cache(1)
+def _encoder(spec: Path | ModelSpec) -> tuple[_Encode, dict[tuple[str, str], Floats]]:
+    """With the vectors that it has made: the tasks from one set of labels share their texts."""
+    if isinstance(spec, Path):
+        return Embedder(spec, best_hardware()).encode, {}
+
+    def first_tokens(texts: Sequence[str], role: str, report: Report) -> Floats:
+        inputs, model = [Text(text[:_READ]) for text in texts], models.required(spec)
+        parts = (inputs[start : start + _CHUNK] for start in range(0, len(inputs), _CHUNK))
+        return normalize(
+            np.vstack(
+                [model.trace(part, report, keep=False).pooled[:, -1].float() for part in parts]
+            )
+        )
+
+    return first_tokens, {}
 
 
 def tune_polarity(order: TunePolarity, report: Report) -> list[Gain]:

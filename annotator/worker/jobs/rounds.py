@@ -1,10 +1,10 @@
 """Training a round, and exporting one."""
 
 from annotator.worker.jobs import models
-from annotator.worker.orders import ExportModel, Train, Trained
+from annotator.worker.orders import CudaFault, ExportModel, Train, Trained
 from model_core import metrics
 from model_core.arrays import Floats
-from model_core.neural import checkpoint, training
+from model_core.neural import checkpoint, hardware, training
 from model_core.neural.model import Model
 from model_core.progress import Progress, Report
 
@@ -43,15 +43,19 @@ def train(order: Train, report: Report) -> Trained:
         from annotator.worker.jobs import ranking  # small-text takes seconds to import
 
         ranked = ranking.ranked(scheme, shortlist, reading.first(len(shortlist.ids)), "model")
-    hardware = str(encoder.hardware)
+    ran_on = str(encoder.hardware)
     return Trained(
-        recipe, epoch, encoder.base.depth, hardware, losses, scores, layer_scores, promoted, ranked
+        recipe, epoch, encoder.base.depth, ran_on, losses, scores, layer_scores, promoted, ranked
     )
 
 
 def export(order: ExportModel, report: Report) -> None:
     report(Progress("Writing the model"))
     checkpoint.export(models.required(order.model), order.folder)
+
+
+def cuda_fault(order: CudaFault, report: Report) -> str | None:
+    return hardware.cuda_fault()
 
 
 def _values(model: Model, order: Train, report: Report) -> Floats:

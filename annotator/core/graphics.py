@@ -1,0 +1,21 @@
+"""Telling the user when the computer has an NVIDIA card that FinLabel cannot use."""
+
+import shutil
+import sys
+
+from annotator.worker.orders import CudaFault, Runner
+
+
+def advice(run: Runner) -> str | None:
+    """None where there is no such card, or it works. Its driver brings `nvidia-smi` with it."""
+    if not shutil.which("nvidia-smi") or (fault := run(CudaFault())) is None:
+        return None
+    remedy = {
+        "build": "Install the CUDA edition of FinLabel. Your projects open in it as they are."
+        if getattr(sys, "frozen", False)
+        else "Its PyTorch was built without CUDA. Delete the .venv folder and start FinLabel with "
+        "`python run.py`, or install a CUDA build of PyTorch.",
+        "driver": "Update the NVIDIA driver, then restart the computer.",
+        "card": "The card is too old for this PyTorch, or its memory is taken by another program.",
+    }[fault]
+    return f"FinLabel cannot use this computer’s NVIDIA card, and trains on the processor. {remedy}"
