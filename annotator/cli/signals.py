@@ -122,7 +122,8 @@ def backtest(options: Options) -> None:
     close, remarks = options.close and Close.parse(options.close), Remarks()
     rules = Rules(options.top, options.cost_bps, options.quantiles, close)
     scored = market_files.read_scores(options.scores, options.date_order, remarks)
-    found = backtests.run(scored, _prices(options, remarks), rules, remarks)
+    prices = market_files.read_prices(options.prices, options.date_order, remarks, ["close"])
+    found = backtests.run(scored, prices, rules, remarks)
     show_remarks(remarks)
     if options.out:
         backtests.export_tables(found, options.out, overwrite=options.force)

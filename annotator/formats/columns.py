@@ -1,7 +1,7 @@
 """Whole columns of a table at once, as numbers, dates or names: for files with millions of rows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +18,7 @@ SPREADSHEET_ADVICE = (
     "A spreadsheet may have taken its decimal points for thousands separators. Download it again, "
     "and do not save it from the spreadsheet."
 )
-_BLANKS = pyarrow.array(["", "-", "null", "NULL", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "None"])
+_BLANKS = ["", "-", "null", "NULL", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "None"]
 _DRESSING = r"[$€£¥'\s\x{a0}\x{202f}]"
 _MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
 # By decimal mark: the other one, and what a number looks like.
@@ -32,10 +32,12 @@ _STYLES = {
 
 
 class Columns:
-    def __init__(self, table: Table, names: Mapping[str, str]) -> None:
+    def __init__(self, table: Table, names: Mapping[str, str], numeric: Collection[str]) -> None:
         """`names` gives the table's name for each of the caller's."""
         self.table, self.names = table, names
-        self._cells = _in_bulk(table, names) or _by_line(table, names)
+        self._cells = (
+            _in_bulk(table, names, numeric) or _in_bulk(table, names, ()) or _by_line(table, names)
+        )
         if len(self) > MOST_ROWS * 4:
             raise UserError(
                 f"{table.name} has more than {MOST_ROWS * 4:,} rows. Split it into parts."
@@ -51,7 +53,9 @@ class Columns:
     def coded(self, name: str) -> tuple[list[str], Ints]:
         """The distinct entries, and the place of each row's among them."""
         found = self._cells[name].dictionary_encode().combine_chunks()
-        return [text.strip() for text in found.dictionary.to_pylist()], found.indices.to_numpy()
+        return [text.strip() for text in found.dictionary.to_pylist()], np.from_dlpack(
+            found.indices
+        )
 
     def dates(self, name: str, order: values.DateOrder | None) -> tuple[list[str], Ints]:
         """As `coded`, in ISO 8601."""
@@ -67,12 +71,11 @@ class Columns:
         """NaN for a blank. The columns share one decimal mark, which any of their cells may
         show."""
         cells = {name: self._cells[name] for name in names}
-        cells = {k: compute.if_else(compute.is_in(v, _BLANKS), None, v) for k, v in cells.items()}
         with suppress(pyarrow.ArrowInvalid):
             return [_finite(each.cast("float64")) for each in cells.values()]
-        cells = {k: compute.replace_substring_regex(v, _DRESSING, "") for k, v in cells.items()}
-        cells = {k: compute.replace_substring(v, "\N{MINUS SIGN}", "-") for k, v in cells.items()}
-        cells = {k: compute.if_else(compute.is_in(v, _BLANKS), None, v) for k, v in cells.items()}
+        cells = {name: _undressed(each) for name, each in cells.items()}
+        with suppress(pyarrow.ArrowInvalid):
+            return [_finite(each.cast("float64")) for each in cells.values()]
         misfits = {
             mark: [
                 (name, text)
@@ -114,7 +117,9 @@ class Columns:
         )
 
 
-def _in_bulk(table: Table, names: Mapping[str, str]) -> dict[str, Any] | None:
+def _in_bulk(
+    table: Table, names: Mapping[str, str], numeric: Collection[str]
+) -> dict[str, Any] | None:
     """None for anything but regular CSV. The reader by line knows the rest, and names its
     faults."""
     if table.raw is None:
@@ -123,9 +128,9 @@ def _in_bulk(table: Table, names: Mapping[str, str]) -> dict[str, Any] | None:
     reading = csv.ReadOptions(
         column_names=table.columns, skip_rows=first_line - 1, encoding=encoding
     )
-    wanted = list(set(names.values()))
+    kinds = {theirs: "float64" if ours in numeric else "string" for ours, theirs in names.items()}
     converting = csv.ConvertOptions(
-        include_columns=wanted, column_types=dict.fromkeys(wanted, pyarrow.string())
+        include_columns=list(kinds), column_types=kinds, null_values=_BLANKS
     )
     with suppress(pyarrow.ArrowInvalid, UnicodeError):
         found = csv.read_csv(path, reading, csv.ParseOptions(delimiter=delimiter), converting)
@@ -141,6 +146,12 @@ def _by_line(table: Table, names: Mapping[str, str]) -> dict[str, Any]:
         for ours, theirs in names.items():
             found[ours].append(as_text(cells.get(theirs)))
     return {name: pyarrow.chunked_array([each], pyarrow.string()) for name, each in found.items()}
+
+
+def _undressed(cells: Any) -> Any:
+    bare = compute.replace_substring_regex(cells, _DRESSING, "")
+    bare = compute.replace_substring(bare, "\N{MINUS SIGN}", "-")
+    return compute.if_else(compute.is_in(bare, pyarrow.array(_BLANKS)), None, bare)
 
 
 def _fits(cells: Any, pattern: str) -> Any:
@@ -159,5 +170,7 @@ def _parsed(cells: Any, mark: str) -> Floats:
 
 
 def _finite(numbers: Any) -> Floats:
-    found = numbers.to_numpy()
+    whole = numbers.combine_chunks()
+    # `to_numpy` first imports pandas, which takes as long as reading a million rows.
+    found = whole.to_numpy(zero_copy_only=False) if whole.null_count else np.from_dlpack(whole)
     return np.where(np.isfinite(found), found, np.nan)

@@ -52,14 +52,21 @@ class _Part(NamedTuple):
     is_adjusted: bool
 
 
-def read_prices(locations: Sequence[str], order: DateOrder | None, remarks: Remarks) -> Prices:
+def read_prices(
+    locations: Sequence[str],
+    order: DateOrder | None,
+    remarks: Remarks,
+    fields: Sequence[str] = FIELDS,
+) -> Prices:
     """One bad file refuses the lot: a ticker left out would change every result."""
 
     def refuse(cause: str) -> None:
         if "describes the folder" not in cause:
             raise UserError(cause)
 
-    parts = [_part(table, order) for each in locations for table in readers.tables(each, refuse)]
+    parts = [
+        _part(table, order, fields) for each in locations for table in readers.tables(each, refuse)
+    ]
     if not parts:
         raise UserError(f"There are no price files in {', '.join(locations)}.")
     names = {ticker_key(name): name for part in parts[::-1] for name in part.tickers}
@@ -72,12 +79,12 @@ def read_prices(locations: Sequence[str], order: DateOrder | None, remarks: Rema
         raise UserError(
             f"{len(tickers):,} tickers over {len(days):,} days are too many. Choose fewer."
         )
-    bars = np.full((len(FIELDS), len(days), len(tickers)), np.nan)
+    bars = np.full((len(fields), len(days), len(tickers)), np.nan)
     prices = Prices(days, tickers, bars)
     rows_by_day = np.searchsorted(days, np.arange(days[0], days[-1] + 1))
     for part in parts:
         columns = np.array([keys[ticker_key(name)] for name in part.tickers])[part.places]
-        rows, close = rows_by_day[(part.days - days[0]).astype(int)], part.bars[3]
+        rows, close = rows_by_day[(part.days - days[0]).astype(int)], part.bars[0]
         earlier = prices.close[rows, columns]
         bars[:, rows, columns] = part.bars
         clashes = (np.abs(earlier / close - 1) > 1e-4) | (
@@ -97,7 +104,9 @@ def read_prices(locations: Sequence[str], order: DateOrder | None, remarks: Rema
 def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Scored:
     stamps, tickers, scores, trained = list[str](), list[str](), [], []
     for table in readers.tables(location, remarks.refuse):
-        found = Columns(table, _columns(table, _SCORE_NAMES, "date", "ticker", "score"))
+        found = Columns(
+            table, _columns(table, _SCORE_NAMES, "date", "ticker", "score"), ("score", "trained")
+        )
         total = len(found)
         found.keep(_is_filled(found, "date") & _is_filled(found, "ticker"))
         found.keep(np.isfinite(found.numbers("score")[0]))
@@ -136,20 +145,21 @@ def _is_filled(found: Columns, name: str, blanks: tuple[str, ...] = ("",)) -> In
     return np.array([entry not in blanks for entry in entries], bool)[places]
 
 
-def _part(table: Table, order: DateOrder | None) -> _Part:
-    found = Columns(table, _columns(table, _NAMES, "date", "close"))
+def _part(table: Table, order: DateOrder | None, fields: Sequence[str]) -> _Part:
+    named = _columns(table, _NAMES, "date", "close")
+    present = [name for name in (*fields, "adjusted") if name in named]
+    found = Columns(
+        table, {k: v for k, v in named.items() if k in ("date", "ticker", *present)}, present
+    )
     found.keep(_is_filled(found, "date", ("", "Ticker", "Date")))
-    present = [name for name in (*FIELDS, "adjusted") if name in found.names]
     numbers = dict(zip(present, found.numbers(*present), strict=True))
-    close = numbers.get("adjusted", numbers["close"])
-    bars = np.stack([numbers.get(name, np.full(len(found), np.nan)) for name in FIELDS])
+    bars = np.stack([numbers.get(name, np.full(len(found), np.nan)) for name in fields])
+    quotes, volume = bars[:4], bars[4:]
     with np.errstate(divide="ignore", invalid="ignore"):
-        bars[:3] *= close / bars[3]
-        bars[3] = close
-        bars[:4][~((bars[:4] > 0) & np.isfinite(bars[:4]))] = (
-            np.nan
-        )  # a 0 is how some files spell a gap
-    bars[4][bars[4] < 0] = np.nan
+        quotes[1:] *= numbers.get("adjusted", bars[0]) / bars[0]
+    quotes[0] = numbers.get("adjusted", bars[0])
+    quotes[(quotes <= 0) | np.isinf(quotes)] = np.nan  # a 0 is how some files spell a gap
+    volume[volume < 0] = np.nan
     stamps, places = found.dates("date", order)
     days = np.array([stamp[:10] for stamp in stamps], "datetime64[D]")[places]
     if "ticker" in found.names:
@@ -163,7 +173,7 @@ def _part(table: Table, order: DateOrder | None) -> _Part:
             [_AROUND_A_TICKER.sub("", _AROUND_A_TICKER.sub("", stem))],
             np.zeros(len(found), int),
         )
-    priced = np.isfinite(bars[3])
+    priced = np.isfinite(bars[0])
     if not priced.any():
         raise UserError(f"{table.name} has no prices.")
     part = _Part(
@@ -176,15 +186,15 @@ def _part(table: Table, order: DateOrder | None) -> _Part:
 def _refuse_ruined(part: _Part) -> None:
     """A spreadsheet set for decimal commas turns 147.488 into 147488, in some cells and not
     others."""
-    _, high, low, close, _ = part.bars
-    same_ticker = part.places[1:] == part.places[:-1]
-    leaps = same_ticker & (np.abs(np.log10(close[1:] / close[:-1])) > 2)
-    absurd = (low > 2 * close) | (close > 2 * high) | np.append(leaps, False)
+    close = part.bars[0]
+    steps = close[1:] / close[:-1]
+    absurd = np.append(
+        (part.places[1:] == part.places[:-1]) & ((steps > 100) | (steps < 0.01)), False
+    )
     if absurd.mean() > 0.02 and absurd.sum() > 2:
         raise UserError(
             f"{part.name} is damaged: on {absurd.mean():.0%} of its days, such as "
-            f"{part.days[absurd][0]}, the close leaps a hundredfold or lies far outside the high "
-            f"and low. {SPREADSHEET_ADVICE}"
+            f"{part.days[absurd][0]}, the close leaps a hundredfold. {SPREADSHEET_ADVICE}"
         )
 
 

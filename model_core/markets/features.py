@@ -34,7 +34,7 @@ def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Qu
     days, bars = prices.days[rows], prices.bars[:, rows]
     close_before, volume_before = (
         np.vstack([np.full(len(prices.tickers), np.nan), carried_forward(each)[:-1]])
-        for each in (bars[3], bars[4])
+        for each in (bars[0], bars[4])
     )
     changes = [*np.log(bars[:4] / close_before), np.log1p(bars[4]) - np.log1p(volume_before)]
     trades = document_days(days, stamps, question)

@@ -11,8 +11,7 @@ from model_core.arrays import Floats
 from model_core.errors import UserError
 
 Days = NDArray[np.datetime64]
-FIELDS = ("open", "high", "low", "close", "volume")
-_CLOSE = FIELDS.index("close")
+FIELDS = ("close", "open", "high", "low", "volume")
 _RECENT = 5  # days for which an asset still counts as trading
 _QUORUM = 0.2
 
@@ -21,11 +20,11 @@ _QUORUM = 0.2
 class Prices:
     days: Days  # ascending
     tickers: Sequence[str]
-    bars: Floats  # [field, day, ticker], adjusted; NaN where there is none
+    bars: Floats  # [field, day, ticker], adjusted; NaN where there is none. It may be closes alone.
 
     @property
     def close(self) -> Floats:
-        return self.bars[_CLOSE]
+        return self.bars[0]
 
     @cached_property
     def last_close(self) -> Floats:

@@ -23,7 +23,8 @@ SAVED = {
         "SNo,Name,Symbol,Date,Close,Volume\n1,Acme,ACME,2024-01-12 23:59:59,1234.5,1.5E+3\n"
         "2,Acme,ACME,2024-01-16 23:59:59,1300,2000000\n"
     ),
-    "ACME_1_1_2024-1_31_2024_historical_data_coinmarketcap.csv": "timeOpen;name;close;volume;timestamp\n"
+    "ACME_1_1_2024-1_31_2024_historical_data_coinmarketcap.csv": "timeOpen;name;close;"
+    "volume;timestamp\n"
     '"2024-01-16T00:00:00.000Z";"2781";1300;2000000;"2024-01-16T23:59:59.999Z"\n'
     '"2024-01-12T00:00:00.000Z";"2781";1234.5;1500;"2024-01-12T23:59:59.999Z"\n',
     "ACME (1).csv": (
@@ -51,11 +52,11 @@ def test_each_sites_file_gives_the_same_prices(tmp_path, name):
         ["ACME"],
         ["2024-01-12", "2024-01-16"],
     )
-    assert found.bars[3:, :, 0].tolist() == [[1234.5, 1300], [1500, 2_000_000]]
+    assert found.bars[[0, 4], :, 0].tolist() == [[1234.5, 1300], [1500, 2_000_000]]
 
 
 def test_the_whole_bar_is_adjusted(tmp_path):
-    assert read(tmp_path, SAVED["ACME.csv"]).bars[:3, 0, 0].tolist() == [1200, 1300, 1000]
+    assert read(tmp_path, SAVED["ACME.csv"]).bars[1:4, 0, 0].tolist() == [1200, 1300, 1000]
 
 
 @given(
