@@ -8,10 +8,13 @@ from contextlib import closing
 import psutil
 import pytest
 
+from annotator.core import graphics
 from annotator.worker.process import Worker, WorkerLost
 from annotator.worker.serving import Priority
 from model_core.errors import Cancelled, UserError
+from model_core.neural import hardware
 from model_core.progress import Progress
+from tests.conftest import run
 
 
 def count_for_ever(report):
@@ -98,3 +101,28 @@ def test_the_worker_ends_when_its_parent_is_killed():
         parent.kill()
     gone, _ = psutil.wait_procs([child], timeout=5)
     assert gone or child.status() == psutil.STATUS_ZOMBIE
+
+
+@pytest.mark.parametrize(
+    ("built", "available", "remedy"),
+    [
+        (False, False, "built without CUDA"),
+        (True, False, "Update the NVIDIA driver"),
+        (True, True, "too old"),
+    ],
+)
+def test_a_card_that_cannot_be_used_is_explained_and_the_processor_takes_over(
+    monkeypatch, built, available, remedy
+):
+    def no_kernel(*_, **__):
+        raise RuntimeError("no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(hardware, "cuda_fault", hardware.cuda_fault.__wrapped__)
+    monkeypatch.setattr("torch.backends.cuda.is_built", lambda: built)
+    monkeypatch.setattr("torch.cuda.is_available", lambda: available)
+    monkeypatch.setattr("torch.ones", no_kernel)
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    assert graphics.advice(run) is None
+    monkeypatch.setattr("shutil.which", lambda name: name)
+    assert remedy in graphics.advice(run)
+    assert hardware.best_hardware().device.type != "cuda"

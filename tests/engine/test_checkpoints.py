@@ -14,8 +14,9 @@ from model_core.neural import attribution, checkpoint, out_of_fold, shortcuts, t
 from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
 from model_core.neural.hardware import CPU_FP32, best_hardware
+from model_core.neural.model import Model
 from model_core.neural.probes import ridge
-from model_core.schemes import SENTIMENT
+from model_core.schemes import SCORE, SENTIMENT
 from model_core.texts import Text
 from tests import samples
 from tests.conftest import QUICK
@@ -156,3 +157,14 @@ def test_real_weights_agree_with_plain_transformers_in_this_machines_precision(t
     model = training.fine_tune(encoder, SENTIMENT, examples(64))
     checkpoint.export(model, tmp_path)
     assert model.predict(TEXTS) == pytest.approx(plain_probabilities(tmp_path, TEXTS), abs=0.02)
+
+
+def test_a_score_starts_from_the_sentiment_head_of_its_base(tmp_path):
+    encoder = Encoder(
+        Base(samples.tiny_bert(tmp_path, ["positive", "negative", "neutral"])), CPU_FP32
+    )
+    texts = [Text(text) for text, _ in samples.sentences(5)]
+    shares, scores = (
+        Model.untouched(encoder, each, 64).predict(texts) for each in (SENTIMENT, SCORE)
+    )
+    assert scores[:, 0] == pytest.approx(0.1 * np.log(shares[:, 2] / shares[:, 0]), abs=1e-5)

@@ -15,6 +15,7 @@ from annotator.store.records import Annotation
 from annotator.store.sentences import Filter
 from model_core.errors import UserError
 from model_core.texts import sentence_id
+from tests import samples
 from tests.conftest import add
 
 ROSE, FELL = sentence_id("Sales rose."), sentence_id("Ölpreis fell 5%.")
@@ -148,3 +149,20 @@ def test_the_shared_part_goes_to_as_many_people_as_asked(project):
     assert not project.pool("a").among([ROSE])
     Labeler(project, "b").label(ROSE, 2)
     assert not project.pool("c").among([ROSE])
+
+
+@pytest.mark.parametrize("order", ["position", "text", "value"])
+@pytest.mark.parametrize("descending", [False, True])
+def test_a_large_pool_read_in_stretches_lists_as_a_small_one(
+    project, monkeypatch, order, descending
+):
+    add(project, [(text, label * (len(text) % 2)) for text, label in samples.sentences(120)])
+    listings = []
+    for stretch in (10_000, 7):
+        monkeypatch.setattr(sentences, "_STRETCH", stretch)
+        found = sentences.find(
+            project.database, sentences.Filter("a"), order, descending=descending
+        )
+        listings.append((found, sentences.sample(project.database, sentences.Filter(), 50)))
+    assert listings[0] == listings[1]
+    assert len(listings[0][1]) == 50 < len(listings[0][0])
