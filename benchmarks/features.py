@@ -158,7 +158,7 @@ def window(files: Files, scratch: Path) -> None:
     driver = Driver(main)
     step = driver.step
     step("open", lambda: main.open_project(scratch / "p"), lambda: main.workspace)
-    assert (workspace := main.workspace)
+    workspace = until(lambda: main.workspace)
     session, pages = workspace.session, workspace.pages
     workspace.loop.toggle_pause()
     pause(3)

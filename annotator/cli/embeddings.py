@@ -147,7 +147,7 @@ def topics(options: Options) -> None:
     """List the topics on the map of the pool."""
     with opened(options) as project:
         found = _finder(project).map()
-        listed = [
+        listed: list[Cells] = [
             {"topic": name, "share": round(float((found.topics == number).mean()), 4)}
             for number, name in enumerate(found.names)
         ]

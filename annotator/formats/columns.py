@@ -55,7 +55,7 @@ class Columns:
         found = self._cells[name].dictionary_encode().combine_chunks()
         return [text.strip() for text in found.dictionary.to_pylist()], np.from_dlpack(
             found.indices
-        )
+        ).astype(int)
 
     def dates(self, name: str, order: values.DateOrder | None) -> tuple[list[str], Ints]:
         """As `coded`, in ISO 8601."""

@@ -102,7 +102,7 @@ def read_prices(
 
 
 def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Scored:
-    stamps, tickers, scores, trained = list[str](), list[str](), [], []
+    stamps, tickers, scores, trained = list[str](), list[str](), list[Floats](), list[Floats]()
     for table in readers.tables(location, remarks.refuse):
         found = Columns(
             table, _columns(table, _SCORE_NAMES, "date", "ticker", "score"), ("score", "trained")

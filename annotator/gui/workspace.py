@@ -8,6 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from annotator.core.project import Project
+from annotator.gui import preferences
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Notice, Session
@@ -54,7 +55,9 @@ class Workspace(QWidget):
         session.picked.connect(self._label_next)
         self.loop.model_wanted.connect(self._choose_model)
         self.notices.post(Notice(project.notice, topic="project"))
-        self.show_page("Label")
+        self._remembered = f"page/{project.id}"
+        last = preferences.get(self._remembered, "")
+        self.show_page(last if last in PAGES else "Label")
         self._starting = timer(self, _SETTLE_MS, self._start)
         self._starting.start()
 
@@ -77,6 +80,7 @@ class Workspace(QWidget):
 
     def close_project(self) -> None:
         self.setFocus()  # which saves a note that is being typed
+        preferences.put(self._remembered, PAGES[self.sidebar.currentRow()])
         self._starting.stop()
         self.loop.stop()
         self.session.close()

@@ -66,7 +66,7 @@ def unlike_twins(
     """Pairs of places of one kind whose cosine is at least `least` and whose labels differ. The
     closest come first, and no place comes twice."""
     every, classes, groups = map(torch.from_numpy, (vectors, labels, kinds))
-    found = []
+    found: list[tuple[int, int, float]] = []
     for rows in torch.arange(len(every)).split(_ROWS_AT_ONCE):
         unfit = (classes[rows, None] == classes) | (groups[rows, None] != groups)
         best, others = (every[rows] @ every.T).masked_fill_(unfit, -1).max(1)

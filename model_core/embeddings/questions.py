@@ -27,7 +27,7 @@ def write_questions(
     folder: Path, texts: Sequence[str], hardware: Hardware, report: Report = quietly
 ) -> list[Passage]:
     """In any order, and without the passages that got no usable question."""
-    writer, ordered, found = _Writer(folder, hardware), sorted(texts, key=len), []
+    writer, ordered, found = _Writer(folder, hardware), sorted(texts, key=len), list[Passage]()
     for start in range(0, len(ordered), _BATCH):
         report(Progress("Writing questions", start, len(ordered)))
         batch = ordered[start : start + _BATCH]

@@ -201,7 +201,7 @@ def walk_forward(
         for key, values in found.items():
             parts.setdefault(key, []).append(values)
     fit = Fit(line, days, question)
-    tickers = [line.tickers[place] for place in fit.assets]
+    tickers = [line.tickers[place] for place in fit.assets.tolist()]
     final = Forecaster(question, tickers, fit.scaling, fit.network("both", report))
     tested, forecasts = (
         days[starts[0] :],

@@ -4,9 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
@@ -139,7 +140,7 @@ def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
     used = (trades >= 0) & (months < len(ends)) & (tickers >= 0)
     shape = len(ends), len(prices.tickers)
 
-    def total(values: Floats | None) -> Floats:
+    def total(values: Floats | None) -> NDArray[Any]:
         cells = (months * shape[1] + tickers)[used]
         return np.bincount(
             cells, None if values is None else values[used], math.prod(shape)
@@ -149,9 +150,7 @@ def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
     with np.errstate(invalid="ignore"):
         scores = (total(scored.scores) / counts).round(12)  # the order of the rows breaks no tie
     trained = total(scored.trained).sum(1) / counts.sum(1).clip(1)
-    return Months(
-        days[ends], prices.close[rows], prices.last_close[rows], scores, counts.astype(int), trained
-    )
+    return Months(days[ends], prices.close[rows], prices.last_close[rows], scores, counts, trained)
 
 
 def _month_ends(days: Days) -> Ints:

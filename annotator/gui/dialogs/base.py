@@ -1,12 +1,18 @@
 """The shape that every dialog has: its content, a line for what is wrong, and two buttons."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
 from annotator.gui.qt import having
+from annotator.gui.tasks import Tasks
 from annotator.gui.widgets.basics import Item, column, label, styled
 from annotator.worker.serving import explained
 from model_core.errors import UserError
+
+T = TypeVar("T")
 
 
 class Dialog(QDialog):
@@ -15,6 +21,7 @@ class Dialog(QDialog):
         super().__init__(parent)
         having(self, windowTitle=title, minimumWidth=width)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._tasks = Tasks(self._refuse_with)
         self.problem = label(role="problem", wrap=True)
         self.buttons = QDialogButtonBox()
         self.buttons.accepted.connect(self._try)
@@ -36,13 +43,33 @@ class Dialog(QDialog):
     def perform(self) -> None:
         """Raise a `UserError` to keep the dialog open with its message."""
 
+    def finish_with(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+        """For a `perform` that takes a while. The dialog stays open until that has worked."""
+
+        def done(result: T) -> None:
+            then(result)
+            self.accept()
+
+        self.setEnabled(False)
+        self._tasks.start(lambda _: work(), done).ended.connect(lambda: self.setEnabled(True))
+
+    def reject(self) -> None:
+        if not self._tasks.running:
+            super().reject()
+
     def _try(self) -> None:
         try:
             self.perform()
         except (UserError, OSError) as error:
-            self.complain(str(explained(error)))
+            self._refuse_with(explained(error))
         else:
-            self.accept()
+            if not self._tasks.running:
+                self.accept()
+
+    def _refuse_with(self, error: BaseException) -> None:
+        if not isinstance(error, UserError | OSError):
+            raise error
+        self.complain(str(error))
 
 
 def message(parent: QWidget | None, title: str, text: str) -> QMessageBox:

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from annotator.core import importing, models
+from annotator.core import importing
 from annotator.core.importing import Outcome, Source
 from annotator.formats.readers import HUB_PREFIX
 from annotator.gui.dialogs.base import Dialog
@@ -53,15 +53,11 @@ def _report(parent: QWidget, loop: Loop, outcome: Outcome) -> None:
         actions["Undo import"] = partial(undo, session, outcome.number)
     session.noticed.emit(Notice(str(outcome), actions, is_problem=bool(remarks.set_aside)))
     if outcome.unreadable_script:
-
-        def switch() -> None:
-            models.choose_base(session.project, hub.MULTILINGUAL_MODEL)
-            loop.fetch()
-
         text = (
             f"This text is mostly {outcome.unreadable_script}, which {session.project.desk.base} "
             "cannot read."
         )
+        switch = partial(loop.use_base, hub.MULTILINGUAL_MODEL)
         session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "base"))
 
 

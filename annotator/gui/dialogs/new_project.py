@@ -1,6 +1,7 @@
 """Creating a project: from nothing, on a team's server, or from a colleague's bundle."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -65,18 +66,14 @@ class NewProjectDialog(Dialog):
     def perform(self) -> None:
         folder = self.folder.path(self.name.text())
         if self._bundle:
-            self._created(bundles.start_from(self._bundle, folder))
+            self.finish_with(partial(bundles.start_from, self._bundle, folder), self._created)
             return
         scheme = self.scheme.value or Scheme.of(self.classes.text().split(","))
         server = self.server.text().strip() or None
         # Left at the default, the labels of a project that is on the server already are accepted.
-        self._created(
-            Project.create(
-                folder,
-                None if scheme == SENTIMENT else scheme,
-                model=self.model.unless_default,
-                server=server,
-            )
+        wanted, model = None if scheme == SENTIMENT else scheme, self.model.unless_default
+        self.finish_with(
+            partial(Project.create, folder, wanted, model=model, server=server), self._created
         )
 
     def _show_classes(self) -> None:

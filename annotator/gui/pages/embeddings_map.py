@@ -86,10 +86,12 @@ class MapTab(Page):
             "Drawing the map…", "Sentences that mean much the same will lie together."
         )
         task = self._drawing.ask(lambda report: meaning.finder(self.session, report).map())
-        task.ended.connect(
-            lambda: task.cancelled and task is self._drawing.task and self._offer_again("")
-        )
+        task.ended.connect(self._notice_cancel)
         self.session.watch("Drawing the map", task)
+
+    def _notice_cancel(self) -> None:
+        if self._drawing.task and self._drawing.task.cancelled:
+            self._offer_again("")
 
     def _offer_again(self, cause: str) -> None:
         self.placeholder.empty("No map yet", cause.partition("\n")[0], ("Draw it", self._draw))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 from annotator.core import evaluation
 from annotator.core.evaluation import View
 from annotator.core.offers import Offer
+from annotator.gui import preferences
 from annotator.gui.pages.label_similar import SimilarPanel
 from annotator.gui.qt import having
 from annotator.gui.session import Session
@@ -53,6 +54,8 @@ class SidePanel(QWidget):
         self.similar = SimilarPanel(session)
         self.tabs.addTab(tab(column(self.similar)), "Similar")
         self.tabs.addTab(tab(column(scrolling(column(self.misses, None)))), "Misses")
+        self.tabs.setCurrentIndex(preferences.get("side_tab", 0))
+        self.tabs.currentChanged.connect(lambda index: preferences.put("side_tab", index))
         top = card("", (self.prediction, 1), self.blind)
         # Tall enough for twelve layers whether or not they show, so that nothing jumps between
         # sentences.

@@ -1,6 +1,7 @@
 """How training is going: the layers, the loss, the rounds and the learning curve."""
 
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -211,10 +212,7 @@ class ModelPage(Page):
         if (chosen := self.rounds.current) and (
             path := choosing.table_to_save(self, f"round-{chosen.number}-labels")
         ):
-            session.begin(
-                "Exporting",
-                lambda _: exporting.export_round_labels(
-                    session.project, chosen, path, overwrite=True
-                ),
-                lambda _: choosing.announce(session, path),
+            write = partial(
+                exporting.export_round_labels, session.project, chosen, path, overwrite=True
             )
+            choosing.save(session, path, write)

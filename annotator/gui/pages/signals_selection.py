@@ -131,7 +131,7 @@ class SelectionTab(QWidget):
             close=Close.parse(inputs.close) if inputs.close else None,
         )
         encoder = next(filter(has_axis, tuning.kept(session.project)), None)
-        scorer = news.Scorer(self.method.value, self.words, encoder and str(encoder))
+        scorer = news.Scorer(self.method.value, self.words, str(encoder) if encoder else None)
 
         def work(report: Report) -> Backtest:
             documents = inputs.documents(session, remarks)
