@@ -19,7 +19,7 @@ SPREADSHEET_ADVICE = (
     "and do not save it from the spreadsheet."
 )
 _BLANKS = ["", "-", "null", "NULL", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "None"]
-_DRESSING = r"[$€£¥'\s\x{a0}\x{202f}]"
+_DRESSING = r"[$€£¥'\s]|^#.*"  # and a spreadsheet's error, which leaves a blank
 _MULTIPLES = {"K": 1e3, "M": 1e6, "B": 1e9}
 # By decimal mark: the other one, and what a number looks like.
 _STYLES = {
@@ -149,8 +149,9 @@ def _by_line(table: Table, names: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _undressed(cells: Any) -> Any:
-    bare = compute.replace_substring_regex(cells, _DRESSING, "")
+    bare = compute.replace_substring_regex(compute.utf8_normalize(cells, "NFKC"), _DRESSING, "")
     bare = compute.replace_substring(bare, "\N{MINUS SIGN}", "-")
+    bare = compute.replace_substring_regex(bare, r"^\((.+)\)$|^(.+)-$", r"-\1\2")  # accountants'
     return compute.if_else(compute.is_in(bare, pyarrow.array(_BLANKS)), None, bare)
 
 

@@ -11,6 +11,7 @@ from annotator.formats.table import Cells, Fault, as_text, whole_characters
 from model_core.embeddings.tasks import Groups, Kind, Pairs, Passage, Searches, Task, searches_of
 from model_core.errors import UserError
 from model_core.progress import Report
+from model_core.schemes import plain
 from model_core.texts import split_of
 
 MOST_ROWS = 500_000
@@ -124,7 +125,7 @@ class _Source:
         self.remarks.refuse(f"{self._place}: {cause}")
 
     def number(self, cell: Any) -> float | None:
-        typed = as_text(cell).casefold()
+        typed = plain(as_text(cell)).replace("\N{MINUS SIGN}", "-")
         try:
             value = float({"true": "1", "false": "0"}.get(typed, typed).replace(",", "."))
         except ValueError:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +55,7 @@ class Prices:
 
 def ticker_key(name: str) -> str:
     """$brk.b and BRK-B are one ticker, and so are BTC-USD and BTC."""
-    key = name.strip().removeprefix("$").upper().translate(str.maketrans("._/ ", "----"))
+    key = normalize("NFKC", name).strip(" $.").upper().translate(str.maketrans("._/ ", "----"))
     return key.removesuffix("-USD")
 
 

@@ -97,7 +97,7 @@ def test_what_is_ambiguous_or_ruined_is_refused_with_its_cause(tmp_path, text, c
 
 def test_scores_without_a_number_are_counted_and_na_is_a_ticker(tmp_path):
     (path := tmp_path / "scores.csv").write_text(
-        "Score;Ticker;Date\n-0,5;NA;2024-01-02\n;B;2024-01-02\n"
+        "Score;Ticker;Date\n(0,5);NA;2024-01-02\n#DIV/0!;B;2024-01-02\n"
     )
     found = market_files.read_scores(str(path), None, remarks := Remarks())
     assert (found.tickers, found.scores.tolist()) == (["NA"], [-0.5])
