@@ -20,9 +20,9 @@ _STALE_SECONDS = 6 * 3600
 def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
     """A scratch path to write a file or folder to. It becomes `path` once the block succeeds."""
     path = path.absolute()
-    is_empty_folder = path.is_dir() and not any(path.iterdir())
-    if path.exists() and not replace and not is_empty_folder:
-        raise UserError(f"{path} already exists. Choose another name, or replace it (--force).")
+    is_empty_folder = _is_empty_folder(path)
+    if not replace:
+        refuse_taken(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
         draft = Path(scratch, path.name)
@@ -40,6 +40,11 @@ def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
                 raise UserError(f"{path} holds other files, such as {min(strangers)}.")
             path.rename(Path(scratch, f"old-{path.name}"))
         draft.replace(path)
+
+
+def refuse_taken(path: Path) -> None:
+    if path.exists() and not _is_empty_folder(path):
+        raise UserError(f"{path} already exists. Choose another name, or replace it (--force).")
 
 
 def copy_folder(source: Path, path: Path) -> None:
@@ -83,5 +88,10 @@ def remove_stale_drafts(*folders: Path) -> None:
                     remove(draft)
 
 
+def _is_empty_folder(path: Path) -> bool:
+    return path.is_dir() and not any(path.iterdir())
+
+
 def _has(folder: Path, name: str) -> bool:
-    return name.startswith(".") or (folder / name).exists()  # file managers leave hidden files
+    is_litter = name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith("._")
+    return is_litter or (folder / name).exists()

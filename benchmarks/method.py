@@ -83,10 +83,8 @@ def fiqa(data: Path, scratch: Path, settings: list[str]) -> None:
             [row for row in rows if (sentence_id(row["text"]) % 5 == fold) == side]
             for side in (False, True)
         )
-        project, out = (
-            _new(scratch / f"p{fold}", settings, "--scheme", "score"),
-            scratch / f"{fold}.jsonl",
-        )
+        project = _new(scratch / f"p{fold}", settings, "--scheme", "score")
+        out = scratch / f"{fold}.jsonl"
         finlabel("import", project, write_csv(scratch / "train.csv", seen), "--split", "train")
         finlabel("train", project)
         finlabel("predict", project, write_csv(scratch / "test.csv", unseen), "--out", out)

@@ -60,10 +60,8 @@ def command(folder: Path, scratch: Path, *flags: str) -> Labeller:
     """The real command, file to file. Like its peers, it is timed with its model already loaded."""
 
     def label(texts: Sequence[str]) -> list[str]:
-        source, out = (
-            write_csv(scratch / "in.csv", ({"text": text} for text in texts)),
-            scratch / "out.jsonl",
-        )
+        source = write_csv(scratch / "in.csv", ({"text": text} for text in texts))
+        out = scratch / "out.jsonl"
         cli.main(["predict", str(folder), str(source), "--out", str(out), "--force", *flags])
         return [json.loads(line)["label"] for line in out.read_text(encoding="utf-8").splitlines()]
 

@@ -41,11 +41,9 @@ def pool_file(folder: Path, name: str, count: int, *, labeled: bool = False) -> 
 def label_for_ever(
     project: Project, name: str, acknowledge: Connection, limit: int = 10**9
 ) -> None:
-    offers, tally, offer = (
-        Offers(project, name, ranking.load(project)),
-        sentences.tally(project.database),
-        None,
-    )
+    offers = Offers(project, name, ranking.load(project))
+    tally = sentences.tally(project.database)
+    offer = None
     while limit:
         with suppress(
             Unreachable
@@ -111,10 +109,8 @@ def verify(folder: Path, acknowledged: list[int]) -> None:
         ids = sentences.find(database, Filter())
         assert len(ids) == sentences.tally(database).sentences
         assert len(ids) in (320, 300 + _BATCH, 320 + _BATCH), "half an import is showing"
-        found, histories = (
-            {s.id: s for s in sentences.each(database, ids)},
-            annotations.histories(database, ids),
-        )
+        found = {s.id: s for s in sentences.each(database, ids)}
+        histories = annotations.histories(database, ids)
         assert all(found[id_].value == id_ % 3 for id_ in acknowledged), "a label was lost"
         assert all(s == with_status(s, histories.get(s.id, []), False) for s in found.values())
         assert all(safekeeping.labels_in(each) for each in safekeeping.available(folder))

@@ -68,12 +68,10 @@ class Painted(QObject):
 def latencies(window: MainWindow, count: int, *, training: bool = False) -> dict[str, float]:
     """From the key press to the end of the next sentence's painting, in milliseconds."""
     assert window.workspace
-    loop, page, painted, times = (
-        window.workspace.loop,
-        window.workspace.show_page("Label"),
-        Painted(),
-        [],
-    )
+    loop = window.workspace.loop
+    page = window.workspace.show_page("Label")
+    painted = Painted()
+    times = []
     for passage in (page.sentence, page.long_sentence):
         passage.installEventFilter(painted)
     while len(times) < count:

@@ -10,9 +10,8 @@ import numpy as np
 from model_core.arrays import Floats
 
 LEVELS = (50, 66, 75, 100)  # Financial PhraseBank's tiers, in percent
-PHRASEBANK = (
-    "Financial PhraseBank"  # the annotator of its four files, each of which repeats the next
-)
+# The annotator of its four files, each of which repeats the next.
+PHRASEBANK = "Financial PhraseBank"
 
 
 class Vote(NamedTuple):

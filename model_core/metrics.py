@@ -66,17 +66,6 @@ def estimate(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, Esti
     }
 
 
-def class_f1(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, Estimate]:
-    """For each class that occurs."""
-    exact = _f1(scheme, truth, predicted, np.ones((1, len(truth))))[0]
-    resampled = _f1(scheme, truth, predicted, _resamples(len(truth)))
-    return {
-        name: _interval(float(exact[index]), resampled[:, index])
-        for index, name in enumerate(scheme.classes)
-        if not np.isnan(exact[index])
-    }
-
-
 def is_clearly_worse(scheme: Scheme, truth: Floats, challenger: Floats, holder: Floats) -> bool:
     """Whether one set of predictions loses to another in nine resamples out of ten."""
     counts = _resamples(len(truth))

@@ -11,9 +11,8 @@ from model_core.texts import Split
 
 HELD_OUT_LABELS = 100  # a held-out set is large enough at this, or at a tenth of the training set
 _GROWTH = 0.25  # a round is due when this share of the labels is new
-_WORTHWHILE = (
-    0.01  # the gain in score, for twice the labels, below which labelling has stopped paying
-)
+# The gain in score, for twice the labels, below which labelling has stopped paying.
+_WORTHWHILE = 0.01
 
 
 def split_to_offer(labeled: Mapping[Split, int], rng: Random) -> Split:

@@ -5,9 +5,10 @@ an array [n, width]: a probability for each class, or the score in a single colu
 that differs between the two is here.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
@@ -54,6 +55,11 @@ class Scheme:
             tuple(sorted(classes, key=known.__getitem__)) if len(known) == len(classes) else classes
         )
 
+    @classmethod
+    def stored(cls, fields: Mapping[str, Any]) -> "Scheme":
+        """From `dataclasses.asdict`, by way of JSON."""
+        return cls(tuple(fields["classes"]), fields["continuous"])
+
     @property
     def width(self) -> int:
         return 1 if self.continuous else len(self.classes)
@@ -81,6 +87,10 @@ class Scheme:
     def group_metric(self) -> str:
         """One that means something within a single class too."""
         return "mse" if self.continuous else "accuracy"
+
+    @property
+    def label_type(self) -> type:
+        return float if self.continuous else str
 
     def find(self, name: str) -> float | None:
         """The value that a typed label stands for, if any."""

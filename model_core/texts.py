@@ -32,7 +32,11 @@ def wording(text: str) -> bytes:
     return _NOT_LETTERS.sub("", unicodedata.normalize("NFKC", text).casefold()).encode()
 
 
+def wording_id(text: str) -> int:
+    return int.from_bytes(blake2b(wording(text), digest_size=8).digest())
+
+
 def split_of(text: str) -> Split:
     """80% train, 10% validation, 10% test. Near-copies share a split, so none leaks across."""
-    tenth = int.from_bytes(blake2b(wording(text), digest_size=8).digest()) % 10
+    tenth = wording_id(text) % 10
     return "test" if tenth == 0 else "validation" if tenth == 1 else "train"

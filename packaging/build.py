@@ -45,8 +45,9 @@ def finish_for_linux(icon: Path) -> None:
     shutil.copy(icon, BUNDLE)
     (script := BUNDLE / "add-to-menu.sh").write_text(_ADD_TO_MENU)
     script.chmod(0o755)
-    # Only torch's own: stripping breaks the libraries that a wheel's repair has patched.
-    libraries = BUNDLE.glob("_internal/torch/lib/libtorch*.so")
+    # Not all of them: stripping breaks the libraries that a wheel's repair has patched.
+    patterns = "torch/lib/libtorch*.so", "libpython*", "python3*/lib-dynload/*.so"
+    libraries = [path for each in patterns for path in BUNDLE.glob(f"_internal/{each}")]
     subprocess.run(["strip", "--strip-unneeded", *libraries], check=True)
 
 

@@ -51,7 +51,7 @@ def main(bundle: Path, scratch: Path) -> None:
     program = copy / _PROGRAMS.get(sys.platform, "FinLabel")
     environment = {name: os.environ[name] for name in _KEPT if name in os.environ}
     environment |= dict.fromkeys(("HOME", "USERPROFILE", "TMP", "PATH"), str(scratch))
-    environment |= {"HF_HUB_OFFLINE": "1"}
+    environment |= {"HF_HUB_OFFLINE": "1", "LANG": "C.UTF-8"}
     if sys.platform == "linux" and "DISPLAY" not in environment:
         environment["QT_QPA_PLATFORM"] = "offscreen"
 

@@ -28,7 +28,8 @@ def main(scratch: Path) -> int:
         activate(window)
         press(window, "1231231231")
         workspace.loop.retrain()
-        until(lambda: session.active_round, 300)
+        until(lambda: session.active_round or "loop" in workspace.notices.shown, 300)
+        assert session.active_round, workspace.notices.shown["loop"][0].text
         for kind, name, written in (
             (ExportLabelsDialog, "labels", "labels.jsonl"),
             (ExportModelDialog, "model", "model/model.safetensors"),

@@ -12,9 +12,7 @@ from annotator.cli import window
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
-    if window.is_meant_by(
-        words
-    ):  # decided first, so that the window loads nothing it does not need
+    if window.is_meant_by(words):  # first, so that the window loads only what it needs
         return window.run(words)
 
     from annotator.worker.serving import explained

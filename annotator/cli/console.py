@@ -11,6 +11,8 @@ from typing import Any
 
 from annotator.core import models, rounds
 from annotator.core.project import Project
+from annotator.files import refuse_taken
+from annotator.formats.writers import format_for
 from annotator.worker.orders import Runner, on_the_spot
 from model_core.progress import Progress
 
@@ -34,6 +36,14 @@ def command(
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", "--overwrite", action="store_true", help="replace what is there")
+
+
+def check_table_out(options: Options) -> None:
+    """Before long work, so that a bad name does not waste it."""
+    if options.out:
+        format_for(options.out, general=True)
+        if not options.force:
+            refuse_taken(options.out)
 
 
 def positive(text: str) -> int:

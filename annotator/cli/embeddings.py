@@ -17,8 +17,8 @@ from annotator.cli.console import (
     positive,
     runner,
 )
-from annotator.cli.files import show_remarks
-from annotator.core import comparing, exporting, similar, simulation, tuning
+from annotator.cli.files import add_reading, choices_of, show_remarks
+from annotator.core import comparing, similar, simulation, tuning
 from annotator.core.importing import Source
 from annotator.core.labeling import show_id
 from annotator.core.project import Project, is_project
@@ -72,6 +72,7 @@ def add_commands(commands: Commands) -> None:
     )
     parser.add_argument("--epochs", type=positive)
     parser.add_argument("--seed", type=console.seed, default=0)
+    add_reading(parser)
     add_force(parser)
     command(commands, "topics", topics)
 
@@ -92,12 +93,13 @@ def search(options: Options) -> None:
 
 def evaluate(options: Options) -> None:
     """Score encoders on a task. With several, the first keys are those of the best."""
+    console.check_table_out(options)
     remarks, from_labels = Remarks(), is_project(Path(options.source))
     with ExitStack() as stack:
         folder = Path(options.source) if from_labels else options.project
         project = stack.enter_context(closing(Project(folder))) if folder else None
         if project and options.out:
-            exporting.refuse_inside(project, options.out)
+            project.refuse_inside(options.out)
         if project and from_labels:
             task = comparing.from_labels(project, options.task)
         else:
@@ -125,13 +127,13 @@ def tune(options: Options) -> None:
     with ExitStack() as stack:
         if is_project(Path(options.source)):
             project = stack.enter_context(closing(Project(Path(options.source))))
-            exporting.refuse_inside(project, options.out)
+            project.refuse_inside(options.out)
         if options.aim == "polarity":
             scheme = project.scheme if project else SENTIMENT
             labeled = (
                 tuning.project_labels(project)
                 if project
-                else simulation.read_labeled(Source(options.source), scheme)
+                else simulation.read_labeled(Source(options.source, choices_of(options)), scheme)
             )
             tuned = tuning.by_polarity(labeled, scheme, plan, runner(), hub.fetch)
         else:

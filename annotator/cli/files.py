@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator.cli.console import Commands, Meter, Options, add_force, command, emit, notice, opened
-from annotator.core import exporting, importing, rounds
+from annotator.core import exporting, history, importing, rounds
 from annotator.core.importing import Source
 from annotator.formats import roles, values
 from annotator.formats.entries import Remarks
@@ -41,7 +41,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--annotator", metavar="NAME", help="only this person's own labels")
     parser.add_argument("--all", action="store_true", help="add the unlabelled sentences")
     add_force(parser)
-    parser = command(commands, "history", history)
+    parser = command(commands, "history", history_)
     parser.add_argument("out", type=Path, metavar="OUT")
     parser.add_argument(
         "--round", type=int, metavar="N", help="the labels that it learned from, instead"
@@ -135,14 +135,14 @@ def export(options: Options) -> None:
         emit(options, {"sentences": count}, f"Wrote {count:,} sentences to {options.out}.")
 
 
-def history(options: Options) -> None:
+def history_(options: Options) -> None:
     """Write every annotation: who, when, what, and under which guidelines."""
     with opened(options) as project:
         if options.round is None:
-            exporting.export_history(project, options.out, Meter(), overwrite=options.force)
+            history.export_history(project, options.out, Meter(), overwrite=options.force)
         else:
             chosen = rounds.numbered(project, options.round)
-            exporting.export_round_labels(project, chosen, options.out, overwrite=options.force)
+            history.export_round_labels(project, chosen, options.out, overwrite=options.force)
         emit(options, {"out": str(options.out)}, f"Wrote {options.out}.")
 
 

@@ -96,11 +96,9 @@ def rounds_(options: Options) -> None:
     with opened(options) as project:
         if options.activate is not None:
             training.activate(project, runner(), rounds.numbered(project, options.activate))
-        active, history, headline = (
-            rounds.active(project),
-            rounds.every(project),
-            project.scheme.headline,
-        )
+        active = rounds.active(project)
+        history = rounds.every(project)
+        headline = project.scheme.headline
         lines = [
             f"{'*' if each == active else ' '}{each.number:>3}  {each.labels:>6,} labels  "
             + (f"{TITLES[headline]} {each.scores[headline]}" if each.scores else "too few to score")
@@ -168,7 +166,7 @@ def predict(options: Options) -> None:
         with opened(options, with_model=True) as project:
             spec = models.required(project)
             for out in filter(None, (options.out, options.documents)):
-                exporting.refuse_inside(project, out)
+                project.refuse_inside(out)
     else:
         spec = ModelSpec(None, hub.fetch(model_name(options.model)))
     chosen = [Source(file, choices_of(options)) for file in options.files]

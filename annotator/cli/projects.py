@@ -71,11 +71,9 @@ def new(options: Options) -> None:
 def status(options: Options) -> None:
     """Count sentences, labels and rounds."""
     with opened(options) as project:
-        tally, scheme, active = (
-            sentences.tally(project.database),
-            project.scheme,
-            rounds.active(project),
-        )
+        tally = sentences.tally(project.database)
+        scheme = project.scheme
+        active = rounds.active(project)
         classes = Counter(dict.fromkeys(scheme.classes, 0))
         for (_, value), count in tally.labels.items():
             classes[scheme.classes[scheme.band(value)]] += count

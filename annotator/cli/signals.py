@@ -2,7 +2,6 @@
 
 import argparse
 import tempfile
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -18,13 +17,11 @@ from annotator.cli.console import (
     positive,
 )
 from annotator.cli.files import add_date_order, add_reading, choices_of, show_remarks
-from annotator.core import backtests, exporting, forecasts, news
+from annotator.core import backtests, forecasts, news
 from annotator.core.importing import Source
 from annotator.core.project import Project, is_project
 from annotator.formats.entries import Remarks
-from annotator.formats.table import Cells
 from annotator.formats.writers import write_tables
-from annotator.formats.writers.sheet import Sheet
 from annotator.worker.orders import on_the_spot
 from model_core import hub
 from model_core.errors import UserError
@@ -94,22 +91,18 @@ def _add_market(parser: argparse.ArgumentParser) -> None:
 
 def signals(options: Options) -> None:
     """Score dated documents, for a backtest."""
+    console.check_table_out(options)
     remarks = Remarks()
     with opened(options, with_model=options.scorer in ("model", "blend")) as project:
-        exporting.refuse_inside(project, options.out)
+        project.refuse_inside(options.out)
         chosen = [Source(file, choices_of(options)) for file in options.files]
         documents = (
             news.from_files(chosen, remarks) if chosen else news.from_project(project, remarks)
         )
         show_remarks(remarks)
         scorer = news.Scorer(options.scorer, options.lexicon, options.encoder)
-
-        def rows() -> Iterator[Cells]:  # lazily, so that a bad name for the output is refused first
-            yield from news.rows(
-                news.score(project, documents, scorer, on_the_spot, hub.fetch, Meter())
-            )
-
-        write_tables({options.out: Sheet(news.COLUMNS, rows())}, overwrite=options.force)
+        scored = news.score(project, documents, scorer, on_the_spot, hub.fetch, Meter())
+    write_tables({options.out: news.table(scored)}, overwrite=options.force)
     emit(
         options, {"documents": len(documents)}, f"Wrote {len(documents):,} scores to {options.out}."
     )
@@ -146,6 +139,11 @@ def backtest(options: Options) -> None:
 
 def forecast(options: Options) -> None:
     """Forecast a price from news and market together, and test that walk-forward."""
+    console.check_table_out(options)
+    if options.load and (options.target or options.out):
+        raise UserError(
+            "A kept forecaster has its own target and settings, and makes one forecast."
+        )
     remarks, tools = Remarks(), forecasts.Tools(on_the_spot, report=Meter())
     prices, documents = _prices(options, remarks), _documents(options, remarks)
     show_remarks(remarks)

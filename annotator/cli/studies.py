@@ -18,7 +18,7 @@ from annotator.cli.console import (
     runner,
 )
 from annotator.cli.files import show_remarks
-from annotator.core import adapting, exporting, models, studies
+from annotator.core import adapting, models, studies
 from annotator.core.study_plans import STUDIES
 from annotator.worker.orders import on_the_spot
 
@@ -63,7 +63,7 @@ def study(options: Options) -> None:
         if options.out:
             run.export(options.out, overwrite=options.force)
         if options.plot:
-            exporting.refuse_inside(project, options.plot)
+            project.refuse_inside(options.plot)
             window.save_plot(run.chart(), options.plot, overwrite=options.force)
         if options.apply:
             notice(f"Applied: {run.apply().name}.")

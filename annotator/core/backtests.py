@@ -1,6 +1,7 @@
 """A backtest in words, charts and tables, for the window, the command and the report alike."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,12 @@ def run(scored: Scored, prices: Prices, rules: Rules, remarks: Remarks) -> Backt
     ]:
         listed = ", ".join(unknown[:8]) + f" and {len(unknown) - 8:,} more" * (len(unknown) > 8)
         remarks.refuse(f"the text of tickers that have no prices: {listed}")
+    gaps = [a.end for a, b in pairwise(found.periods) if a.end != b.start]
+    if gaps:
+        remarks.notice(
+            f"Months were sat out after {', '.join(gaps[:5])}: under two tickers had a score and "
+            "a price."
+        )
     if rules.close is None and any("T" in stamp for stamp in set(scored.stamps)):
         remarks.notice("With no closing time given, all text is used from the next trading day.")
     return found

@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any, get_args
 
 from annotator.core import ranking
-from annotator.core.exporting import refuse_inside
 from annotator.core.offers import Offers
 from annotator.core.project import Project
 from annotator.files import published
@@ -62,7 +61,7 @@ def hand_out(project: Project, names: Sequence[str], count: int, folder: Path) -
 def hand_back(project: Project, path: Path, *, overwrite: bool = False) -> int:
     """A bundle of every annotated sentence, with its whole history."""
     ids = sentences.find(project.database, Filter(state="annotated"))
-    refuse_inside(project, path)
+    project.refuse_inside(path)
     with published(path, replace=overwrite) as draft:
         _write(project, draft, ids, None)
     return len(ids)
@@ -72,7 +71,7 @@ def start_from(bundle: Path, folder: Path) -> Project:
     """A new project for the person that a bundle was made for."""
     check(bundle)  # a damaged bundle must leave no project behind
     with _reading(bundle) as (header, _):
-        scheme = _scheme(header)
+        scheme = Scheme.stored(header["scheme"])
         model = header["model"] if header["model"] and hub.is_hub_name(header["model"]) else None
         shared = {key: header[key] for key in ("name", "requires_agreement")}
     with closing(
@@ -90,7 +89,7 @@ def start_from(bundle: Path, folder: Path) -> Project:
 def check(bundle: Path, scheme: Scheme | None = None) -> None:
     """Read it to the end, and refuse it unless it is whole and has these classes."""
     with _reading(bundle) as (header, lines):
-        theirs = _scheme(header)
+        theirs = Scheme.stored(header["scheme"])
         if scheme not in (None, theirs):
             raise UserError(f"{bundle.name} uses {theirs.describe()}, unlike this project.")
         if sum(1 for _ in _arrivals(lines, 0, theirs)) != header["sentences"]:
@@ -128,9 +127,8 @@ def _merge(project: Project, bundle: Path, report: Report) -> Added:
 
 def _deal(project: Project, names: list[str], count: int) -> dict[str, list[int]]:
     """In queue order. A sentence in the shared part goes to as many people as it still needs."""
-    offers = Offers(
-        project, "\n".join(names), ranking.load(project)
-    )  # a name that has answered none
+    nobody = "\n".join(names)  # a name that has answered nothing
+    offers = Offers(project, nobody, ranking.load(project))
     hands: dict[str, list[int]] = {name: [] for name in names}
     turns = cycle(names)
     upcoming = offers.upcoming(sentences.tally(project.database), count * len(names))
@@ -243,10 +241,6 @@ def _is_sound(entry: Annotation, scheme: Scheme) -> bool:
     else:
         fits = -1 <= entry.value <= 1 if scheme.continuous else entry.value in scheme.choices
     return fits and entry.kind in get_args(Kind) and entry.agreement in (None, *LEVELS)
-
-
-def _scheme(header: dict[str, Any]) -> Scheme:
-    return Scheme(tuple(header["scheme"]["classes"]), header["scheme"]["continuous"])
 
 
 def _file_name(text: str) -> str:

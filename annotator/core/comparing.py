@@ -73,7 +73,7 @@ def from_labels(project: Project, kind: Kind) -> Task:
         raise UserError("Labels hold no summaries. That task needs a file of texts and summaries.")
     scheme, rng = project.scheme, Random(0)
     learned = sentences.labeled(project.database, "train", _MOST_LEARNED)
-    scored = sentences.labeled(project.database, "validation", models.MOST_LABELS["validation"])
+    scored = models.labeled(project, "validation")
     if min(len(scored), len(learned)) < FEWEST_TO_SCORE:
         raise UserError(
             f"This needs {FEWEST_TO_SCORE} training and {FEWEST_TO_SCORE} validation labels, and "

@@ -21,7 +21,7 @@ from model_core.metrics import Estimate
 from model_core.recipe import FEWEST_LABELS
 from model_core.schemes import Scheme
 from model_core.slices import SLICES
-from model_core.texts import Split, Text
+from model_core.texts import Text
 
 Origin = Literal["validation", "offered", "out-of-fold", "twins", "test"]
 _NO_LABELS = Examples.of([])
@@ -121,7 +121,7 @@ def held_out(
     project: Project, run: Runner, split: Literal["validation", "test"], chosen: rounds.Round | None
 ) -> Evaluation | None:
     """A round on a held-out split; with no round, the base model's own head."""
-    found = _labeled(project, split)
+    found = models.labeled(project, split)
     if chosen:
         seen = {label.id for label in chosen.learned_from(project)}
         found = [each for each in found if each.id not in seen]
@@ -202,10 +202,6 @@ def changes(new: Evaluation, old: Evaluation) -> tuple[list[int], list[int]]:
     return fixed, [p for p in new.wrong.tolist() if new.sentences[p].id in compared - was_wrong]
 
 
-def _labeled(project: Project, split: Split) -> list[Sentence]:
-    return sentences.labeled(project.database, split, models.MOST_LABELS[split])
-
-
 def _offered(project: Project) -> Evaluation | None:
     said = annotations.offered_predictions(project.database)
     found = [
@@ -220,7 +216,7 @@ def _offered(project: Project) -> Evaluation | None:
 
 
 def _out_of_fold(project: Project, run: Runner) -> Evaluation | None:
-    found, base = _labeled(project, "train"), models.base(project)
+    found, base = models.labeled(project, "train"), models.base(project)
     if len(found) < FEWEST_LABELS or base is None:
         return None
     examples = Examples.of((each.input, each.value, each.agreement) for each in found)

@@ -13,7 +13,7 @@ from annotator.core.project import Project
 from annotator.files import published
 from annotator.formats import roles, values
 from annotator.formats.table import Cells
-from annotator.formats.writers import format_for, write_tables
+from annotator.formats.writers import format_for
 from annotator.formats.writers.sheet import VOTES, Sheet
 from annotator.store import annotations, sentences
 from annotator.store.records import Annotation, Row, Sentence
@@ -67,7 +67,7 @@ def export_labels(
 ) -> int:
     """Write the labelled set with its data card. Returns the number of sentences."""
     chosen = format_for(path, format_name)
-    refuse_inside(project, path)
+    project.refuse_inside(path)
     where = Filter(split=selection.split, annotator=selection.annotator)
     if not selection.annotator:  # one person's levels are not the stored ones
         where = replace(where, state=None if selection.unlabeled else "labeled")
@@ -100,87 +100,13 @@ def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool
         raise UserError(
             "There is no trained model to export yet. Label some sentences, then train."
         )
-    refuse_inside(project, folder)
+    project.refuse_inside(folder)
     with published(folder, replace=overwrite) as draft:
         run(ExportModel(models.of_round(project, chosen), draft))
         tested = evaluation.held_out(project, run, "test", chosen)
         (draft / "README.md").write_text(
             cards.model_card(project, chosen, tested), encoding="utf-8"
         )
-
-
-def export_history(
-    project: Project, path: Path, report: Report = quietly, *, overwrite: bool = False
-) -> None:
-    """Every annotation ever made, undone ones too."""
-    label = project.scheme.label
-    numbers = {each.id: each.number for each in rounds.every(project)}
-
-    def rows() -> Iterator[Cells]:
-        for page in annotations.every_history(project.database):
-            report(Progress("Writing the history"))
-            for sentence in sentences.each(project.database, list(page)):
-                for entry in page[sentence.id]:
-                    is_label = entry.kind in ("label", "decision") and entry.value is not None
-                    yield entry._asdict() | {
-                        "sentence": show_id(sentence.id),
-                        "text": sentence.text,
-                        "target": sentence.target,
-                        "kind": "unflag"
-                        if entry.kind == "flag" and not entry.value
-                        else entry.kind,
-                        "label": label(entry.value or 0) if is_label else None,
-                        "at": values.show_moment(entry.created_at),
-                        "round_number": numbers.get(entry.round or ""),
-                    }
-
-    columns: dict[str, type] = {
-        **dict.fromkeys(("sentence", "text", "target", "id", "at", "annotator", "kind"), str),
-        "label": _label_type(project),
-        "agreement": int,
-        "note": str,
-        "seconds": float,
-        **dict.fromkeys(("guideline", "reason", "round"), str),
-        "round_number": int,
-        "prediction_visible": bool,
-        "from_file": bool,
-        **dict.fromkeys(("supersedes", "undoes"), str),
-    }
-    _write_table(project, path, Sheet(columns, rows(), project.scheme), overwrite)
-
-
-def export_round_labels(
-    project: Project, chosen: rounds.Round, path: Path, *, overwrite: bool = False
-) -> None:
-    """Exactly the labels that a round learned from."""
-    columns = {
-        "id": str,
-        "text": str,
-        "target": str,
-        "label": _label_type(project),
-        "agreement": int,
-    }
-    rows = (
-        each._asdict() | {"id": show_id(each.id), "label": project.scheme.label(each.value)}
-        for each in chosen.learned_from(project)
-    )
-    _write_table(project, path, Sheet(columns, rows, project.scheme), overwrite)
-
-
-def refuse_inside(project: Project, path: Path) -> None:
-    """No export may replace the project's own files, even when told to replace."""
-    target, home = path.resolve(), project.folder.resolve()
-    own = [
-        home / name
-        for name in ("labels.db", "desk.json", "server.json", "rounds", "backups", "bases")
-    ]
-    if home.is_relative_to(target) or any(target.is_relative_to(place) for place in own):
-        raise UserError(f"{path} belongs to the project itself. Choose another place.")
-
-
-def _write_table(project: Project, path: Path, sheet: Sheet, overwrite: bool) -> None:
-    refuse_inside(project, path)
-    write_tables({path: sheet}, overwrite=overwrite)
 
 
 def _card_path(path: Path) -> Path:
@@ -193,10 +119,6 @@ def _is_our_card(path: Path) -> bool:
     return card.is_file() and cards.SIGNATURE.encode() in card.read_bytes()
 
 
-def _label_type(project: Project) -> type:
-    return float if project.scheme.continuous else str
-
-
 def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, type]:
     """The fixed columns, and whichever of the others hold anything."""
     used: dict[str, None] = {"annotator": None}
@@ -205,7 +127,7 @@ def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, 
         places = sentences.rows_of(project.database, page)
         for sentence in sentences.each(project.database, page):
             used |= dict.fromkeys(_details(sentence, places.get(sentence.id, [])))
-    fixed = {"id": str, "text": str, "label": _label_type(project), "agreement": int}
+    fixed = {"id": str, "text": str, "label": project.scheme.label_type, "agreement": int}
     fixed |= {"agreement_source": str, "votes": int, "split": str}
     optional = {name: kind for name, kind in _OPTIONAL.items() if name in used}
     return fixed | optional | {name: str for name in used if name not in optional}
@@ -217,13 +139,7 @@ def _details(sentence: Sentence, places: list[Row]) -> Cells:
         found |= {name: getattr(places[0], name) for name in _OPTIONAL if name in Row._fields}
         for name, cell in json.loads(places[0].extra or "{}").items():
             # An imported column must not pass for one of ours when this file is read again.
-            clashes = roles.role_of(name) or name in (
-                "id",
-                "votes",
-                "agreement_source",
-                "spread",
-                VOTES,
-            )
+            clashes = roles.role_of(name) or name in (*roles.BOOKKEEPING, VOTES)
             found[f"source_{name}" if clashes else name] = cell
     return {
         name: cell

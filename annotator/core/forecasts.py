@@ -56,11 +56,9 @@ def evaluate(
         )
         line = _timeline(documents, prices, question, spec, nli, tools)
         record, tickers = run(WalkForward(line, question, draft / _WEIGHTS))
-        if is_project(
-            Path(sentiment)
-        ):  # whose active model will change, and the forecaster must not
-            run(ExportModel(spec, draft / _SENTIMENT))
         named = None if is_project(Path(sentiment)) else model_name(sentiment)
+        if named is None:  # a project's active model will change, so it is copied
+            run(ExportModel(spec, draft / _SENTIMENT))
         described = {"question": asdict(question), "tickers": tickers, "verdict": verdict(record)}
         write_json(
             draft / _RECORD,
@@ -161,10 +159,8 @@ def _relevant(
     """About the target or about no ticker, and known at one of its `last` closes."""
     days = prices.days[features.target_rows(prices, question)]
     trades = features.document_days(days, [each.stamp for each in documents], question)
-    known, about = (
-        range(max(len(days) - (last or len(days)), 0), len(days)),
-        ("", ticker_key(question.target)),
-    )
+    known = range(max(len(days) - (last or len(days)), 0), len(days))
+    about = ("", ticker_key(question.target))
     return [
         each
         for each, trade in zip(documents, trades.tolist(), strict=True)

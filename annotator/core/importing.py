@@ -12,8 +12,9 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
-from annotator.core import models, ranking, rounds, safekeeping
+from annotator.core import ranking, safekeeping
 from annotator.core.project import Project
+from annotator.core.splits import SplitGuard
 from annotator.core.spool import Item, Spool
 from annotator.formats import sources
 from annotator.formats.entries import Entry, Opinion, Remarks, entries
@@ -26,7 +27,7 @@ from annotator.store.status import new_id
 from model_core import scripts
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
-from model_core.texts import Split, sentence_id, split_of, wording
+from model_core.texts import sentence_id
 
 _SCRIPT_SAMPLE = 300
 
@@ -53,42 +54,6 @@ class Outcome:
         return f"{self.added}{f' Set aside: {refused:,}.' * bool(refused)}"
 
 
-class _SplitGuard:
-    """Keeps a wording on one side: what was trained on never becomes held-out, even after being
-    removed, and a near-copy of a held-out sentence does not slip into training."""
-
-    def __init__(self, project: Project, remarks: Remarks) -> None:
-        self.project = project
-        self.remarks = remarks
-        self.trained = rounds.trained_wordings(project)
-        held_out: tuple[Split, ...] = "validation", "test"
-        self.placed = {
-            wording(each.text): split
-            for split in held_out
-            for each in models.labels(project, split)
-        }
-
-    def resplit(self, stored: Sentence, named: Split) -> Split:
-        # On a server, a colleague's round may have used any training label.
-        if self.project.database.path is None and stored.split == "train" and stored.votes:
-            self.trained.add(wording(stored.text))
-        return self.allowed(stored.text, named)
-
-    def allowed(self, text: str, named: Split) -> Split:
-        if named == "train" or wording(text) not in self.trained:
-            return named
-        self.remarks.notice(
-            f"“{text[:80]}” or a near-copy has been trained on, so it cannot become {named}."
-        )
-        return "train"
-
-    def usual(self, text: str) -> Split:
-        if not (self.trained or self.placed):
-            return split_of(text)
-        key = wording(text)
-        return "train" if key in self.trained else self.placed.get(key) or split_of(text)
-
-
 def import_files(project: Project, chosen: Sequence[Source], report: Report = quietly) -> Outcome:
     remarks, sample = Remarks(), list[str]()
     names = _names(project, [source.location for source in chosen])
@@ -113,7 +78,7 @@ def import_files(project: Project, chosen: Sequence[Source], report: Report = qu
         title = ", ".join(Path(source.location).name for source in chosen)
         fingerprint = json.dumps({digest: name for digest, name in names.values() if digest})
         continuous, done = project.scheme.continuous, 0
-        guard, ties = _SplitGuard(project, remarks), sentences.tally(project.database).ties
+        guard, ties = SplitGuard(project, remarks), sentences.tally(project.database).ties
         with imports.importing(
             project.database, title, fingerprint, continuous=continuous
         ) as intake:
@@ -217,7 +182,7 @@ def _spool(
     release(None)
 
 
-def _arrivals(piece: list[Item], import_id: int, guard: _SplitGuard) -> list[Arrival]:
+def _arrivals(piece: list[Item], import_id: int, guard: SplitGuard) -> list[Arrival]:
     arrivals, now = [], time.time()
     for id_, group in groupby(piece, itemgetter(0)):
         items = list(group)

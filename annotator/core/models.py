@@ -9,6 +9,7 @@ from annotator.core import rounds
 from annotator.core.project import Project, is_project, model_name
 from annotator.core.rounds import BaseModel, Round
 from annotator.store import sentences
+from annotator.store.records import Sentence
 from annotator.worker.orders import ModelSpec
 from model_core import hub
 from model_core.errors import UserError
@@ -109,10 +110,14 @@ def named(name: str, fetch: Callable[[str], Path] = hub.fetch) -> ModelSpec:
         return required(project)
 
 
+def labeled(project: Project, split: Split) -> list[Sentence]:
+    return sentences.labeled(project.database, split, MOST_LABELS[split])
+
+
 def labels(project: Project, split: Split) -> list[rounds.Label]:
     return [
         rounds.Label(each.id, each.text, each.target, each.value, each.agreement)
-        for each in sentences.labeled(project.database, split, MOST_LABELS[split])
+        for each in labeled(project, split)
         if each.value is not None
     ]
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -13,19 +14,19 @@ from annotator.core.importing import Source
 from annotator.core.project import Project, model_name
 from annotator.formats import sources, values, wordlists
 from annotator.formats.entries import Place, Remarks, entries
-from annotator.formats.table import Cells
+from annotator.formats.writers.sheet import Sheet
 from annotator.store import sentences
 from annotator.store.records import Row
 from annotator.store.sentences import Filter
 from annotator.worker.orders import ModelSpec, Predict, Runner
 from model_core import lexicon
 from model_core.arrays import Floats
-from model_core.embeddings.polarity import has_axis
+from model_core.embeddings.polarity import Axis, has_axis
 from model_core.errors import UserError
 from model_core.markets.news import Document, Scored
 from model_core.progress import Report, part_of, quietly
 from model_core.schemes import SENTIMENT
-from model_core.texts import Text, wording
+from model_core.texts import Text, wording_id
 
 Method = Literal["model", "embedding", "words", "blend"]
 METHODS: dict[Method, str] = {
@@ -34,9 +35,11 @@ METHODS: dict[Method, str] = {
     "words": "a word list",
     "blend": "the model and a word list",
 }
-COLUMNS: dict[str, type] = {"date": str, "ticker": str, "score": float, "trained": float}
 _CHUNK = 16_384
-_IN_A_NAME = re.compile(r"(?:([A-Z][A-Z\d.-]{0,9})[ _-]+)?.*?(\d{4}-\d\d-\d\d)")
+# Not 20240128, which in a filing's name is the end of its period, weeks before anyone could read
+# it.
+_NAMED_DATE = re.compile(r"\d{4}-(\d\d|[A-Z][a-z]{2})-\d\d")
+_NAMED_TICKER = re.compile(r"(?<![^\W_])[A-Z]{1,6}(\.[A-Z]{1,2})?(?![^\W_])")
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,8 @@ def _documents(
     found: dict[object, Document] = {}
     undated = 0
     for number, (text, place, is_running) in enumerate(placed):
-        named = _IN_A_NAME.match(Path(place.document).name) if is_running else None
-        stamp = place.date or (named and values.parse_date(named[2]))
-        ticker = place.ticker or (named and named[1]) or ""
+        named_stamp, named_ticker = _in_name(place.document) if is_running else (None, "")
+        stamp, ticker = place.date or named_stamp, place.ticker or named_ticker
         if stamp:
             key = (place.document, stamp, ticker) if is_running else number
             found.setdefault(key, Document(stamp, ticker, [])).sentences.append(text)
@@ -98,6 +100,14 @@ def _documents(
     return sorted(found.values())
 
 
+@lru_cache(1024)
+def _in_name(document: str) -> tuple[str | None, str]:
+    stem = Path(document).stem
+    dates = (values.parse_date(found[0]) for found in _NAMED_DATE.finditer(stem))
+    ticker = _NAMED_TICKER.search(stem)
+    return max(filter(None, dates), default=None), ticker[0] if ticker else ""
+
+
 def score(
     project: Project,
     documents: Sequence[Document],
@@ -107,7 +117,7 @@ def score(
     report: Report = quietly,
 ) -> Scored:
     """A document's score is the mean of its sentences'. A blend is the mean of its two."""
-    texts, parts, seen = distinct_sentences(documents), [], set[bytes]()
+    texts, parts, seen = distinct_sentences(documents), [], set[int]()
     if scorer.method in ("words", "blend"):
         if scorer.words is None:
             raise UserError("Choose a word list (--lexicon), such as Loughran and McDonald’s.")
@@ -117,12 +127,12 @@ def score(
         if not has_axis(folder):
             raise UserError(f"{name} has no polarity axis. Tune an encoder by polarity first.")
         parts.append(sentiments(ModelSpec(None, folder), texts, runner, report))
-        seen = {wording(each.text) for each in models.labels(project, "train")}
+        seen = Axis.load(folder).learned
     elif scorer.method != "words":
         parts.append(sentiments(models.required(project), texts, runner, report))
         active = rounds.active(project)
-        seen = {wording(each.text) for each in (active.learned_from(project) if active else [])}
-    trained = np.array([wording(each.text) in seen for each in texts])
+        seen = {wording_id(each.text) for each in (active.learned_from(project) if active else [])}
+    trained = np.array([wording_id(each.text) in seen for each in texts])
     return Scored(
         [each.stamp for each in documents],
         [each.ticker for each in documents],
@@ -154,7 +164,8 @@ def by_document(documents: Sequence[Document], texts: Sequence[Text], numbers: F
     )
 
 
-def rows(scored: Scored) -> Iterator[Cells]:
+def table(scored: Scored) -> Sheet:
+    columns = {"date": str, "ticker": str, "score": float, "trained": float}
     numbers = scored.scores.round(6).tolist(), scored.trained.tolist()
-    for cells in zip(scored.stamps, scored.tickers, *numbers, strict=True):
-        yield dict(zip(COLUMNS, cells, strict=True))
+    rows = zip(scored.stamps, scored.tickers, *numbers, strict=True)
+    return Sheet(columns, (dict(zip(columns, cells, strict=True)) for cells in rows))

@@ -19,6 +19,7 @@ from model_core.errors import UserError
 from model_core.schemes import SENTIMENT, Scheme
 
 DATABASE = "labels.db"
+_MARKS = (DATABASE, servers.FILE, "desk.json")
 
 
 class Project:
@@ -65,7 +66,9 @@ class Project:
                         database, {"id": identity or new_id(), "name": name, "scheme": chosen}
                     )
                     settings.revise_guidelines(database, assets.text("guidelines.md"), "FinLabel")
-                elif scheme and scheme != (theirs := _scheme(settings.read(database))):
+                elif scheme and scheme != (
+                    theirs := Scheme.stored(settings.read(database)["scheme"])
+                ):
                     raise UserError(f"That database holds a project that uses {theirs.describe()}.")
             if url:
                 servers.save(draft, url)
@@ -78,7 +81,7 @@ class Project:
         self.id: str = shared["id"]
         self.name: str = shared["name"]
         self.notice: str = shared.get("notice", "")  # about the data, for its cards too
-        self.scheme = _scheme(shared)
+        self.scheme = Scheme.stored(shared["scheme"])
         self.overlap = Overlap(**shared.get("overlap", {}))
         self.requires_agreement: bool = shared.get("requires_agreement", False)
         self.guideline = settings.guidelines(self.database)[-1]
@@ -119,6 +122,13 @@ class Project:
         """Where to keep a model that is about to be made."""
         return self.bases / f"{kind}-{datetime.now():%Y-%m-%d_%H-%M-%S}"
 
+    def refuse_inside(self, path: Path) -> None:
+        """No output may replace the project's own files, even when told to replace."""
+        target, home = path.resolve(), self.folder.resolve()
+        own = (*_MARKS, self.rounds.name, self.backups.name, self.bases.name)
+        if home.is_relative_to(target) or any(target.is_relative_to(home / name) for name in own):
+            raise UserError(f"{path} belongs to the project itself. Choose another place.")
+
     def close(self) -> None:
         self.database.close()
 
@@ -128,7 +138,7 @@ class Project:
 
 
 def is_project(folder: Path) -> bool:
-    return any((folder / name).exists() for name in (DATABASE, servers.FILE, "desk.json"))
+    return any((folder / name).exists() for name in _MARKS)
 
 
 def model_name(name: str) -> str:
@@ -138,7 +148,3 @@ def model_name(name: str) -> str:
     folder = Path(name).expanduser().resolve()
     hub.require_model_files(folder)
     return str(folder)
-
-
-def _scheme(shared: dict[str, Any]) -> Scheme:
-    return Scheme(tuple(shared["scheme"]["classes"]), shared["scheme"]["continuous"])

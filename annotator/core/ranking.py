@@ -61,13 +61,9 @@ def shortlist(
 ) -> tuple[Shortlist, Ranking]:
     """The sentences to score now, and `previous` with its cursor moved past the fresh ones."""
     pool = project.pool()
-    if (
-        project.desk.strategy == "random"
-    ):  # any sample will do, as long as it is not the doubtful one
-        size, previous = (
-            _FIRST_SHORTLIST,
-            replace(previous, shortlist=[], cursor=Random(seed).getrandbits(63)),
-        )
+    if project.desk.strategy == "random":  # any sample will do, except the doubtful one
+        size = _FIRST_SHORTLIST
+        previous = replace(previous, shortlist=[], cursor=Random(seed).getrandbits(63))
     still_open: dict[int, Sentence] = {}
     for page in pages(previous.shortlist):
         still_open |= pool.among(page)

@@ -60,7 +60,7 @@ class Scoring:
         named = any(table.running_text for table, _ in self._tables) or len(self._tables) > 1
         given = [_renamed(name, layout) for table, layout in self._tables for name in table.columns]
         self.columns: dict[str, type] = dict.fromkeys(["document"] * named + given + ["text"], str)
-        self.columns |= {"label": float if self.scheme.continuous else str}
+        self.columns |= {"label": self.scheme.label_type}
         self.columns |= {} if self.scheme.continuous else {"probabilities": dict}
         self.columns |= {"score": float, "cut_short": bool}
 

@@ -1,7 +1,7 @@
 """Finding sentences by meaning: search, neighbours, look-alikes and the map of the pool."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -64,15 +64,16 @@ class Finder:
     def read_all(self) -> None:
         self._read(sentences.sample(self.project.database, Filter()))
 
-    def search(self, query: str, count: int, *, unlabeled: bool = False) -> list[Match]:
+    def search(
+        self, query: str, count: int, *, unlabeled: bool = False, held_out: bool = True
+    ) -> list[Match]:
         """Among what `read_all` has read so far."""
         database = self.project.database
-        wanted = count + _SPARE + (sentences.tally(database).labeled() if unlabeled else 0)
-        found = self._run(Nearest(self._index, query, wanted))
-        if unlabeled:
-            labeled = set(sentences.sample(database, Filter(state="labeled")))
-            found = [each for each in found if each[0] not in labeled]
-        return self._matches(found[: count + _SPARE])[:count]
+        unwanted = set(sentences.sample(database, Filter(state="labeled")) if unlabeled else ())
+        wanted = 2 * count + _SPARE
+        found = self._run(Nearest(self._index, query, wanted + len(unwanted)))
+        matches = self._matches([each for each in found if each[0] not in unwanted][:wanted])
+        return [each for each in matches if held_out or each.sentence.split == "train"][:count]
 
     def neighbors(self, sentence: Sentence, count: int) -> list[Match]:
         """The closest labelled training sentences. A held-out label is never shown as a guide."""
@@ -126,6 +127,12 @@ class Finder:
         cosines = dict(found)
         known = sentences.each(self.project.database, list(cosines))
         return [Match(each, min(cosines[each.id], 1)) for each in known]
+
+
+def relabeled(project: Project, drawn: Map) -> Map:
+    """The same map, with the labels as they are now."""
+    now = {s.id: s for s in sentences.each(project.database, [s.id for s in drawn.sentences])}
+    return replace(drawn, sentences=[now.get(each.id, each) for each in drawn.sentences])
 
 
 def doubts(project: Project, run: Runner, found: Sequence[Sentence]) -> Floats:

@@ -8,7 +8,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from annotator.core import exporting, models, rounds
+from annotator.core import models, rounds
 from annotator.core.project import Project
 from annotator.core.study_plans import STUDIES, Setting
 from annotator.files import read_json, write_json
@@ -165,7 +165,7 @@ class Run:
         return Chart(*titles, [line(points) for points in groups if points], ticks)
 
     def export(self, path: Path, *, overwrite: bool = False) -> None:
-        exporting.refuse_inside(self.project, path)
+        self.project.refuse_inside(path)
         write_tables({path: self.table()}, overwrite=overwrite)
 
 

@@ -63,10 +63,8 @@ def _other(setting: Setting, name: str, method: str, effort: float, x: float | N
 
 
 def _forgetting(setting: Setting) -> list[Step]:
-    thawing, decay = (
-        setting.recipe.thawing or Recipe.thawing,
-        min(setting.recipe.layer_decay, Recipe.layer_decay),
-    )
+    thawing = setting.recipe.thawing or Recipe.thawing
+    decay = min(setting.recipe.layer_decay, Recipe.layer_decay)
     strategies = {
         "No strategy": (False, 0, 1),
         "Slanted rate": (True, 0, 1),
@@ -99,10 +97,7 @@ def _last_layers(setting: Setting) -> list[Step]:
 def _labels(setting: Setting) -> list[Step]:
     """The loop replayed on the project's training labels, as if they had not been given yet."""
     project = setting.project
-    pool, validation = (
-        sentences.labeled(project.database, s, models.MOST_LABELS[s])
-        for s in ("train", "validation")
-    )
+    pool, validation = (models.labeled(project, s) for s in ("train", "validation"))
     budget = min(len(pool) // 2, _MOST_SIMULATED)
     marks = [budget * part // 4 for part in (1, 2, 3)]
     plan = simulation.Simulation(

@@ -68,11 +68,7 @@ class Tuned(NamedTuple):
 
 
 def project_labels(project: Project) -> list[Sentence]:
-    return [
-        each
-        for split in SPLITS
-        for each in sentences.labeled(project.database, split, models.MOST_LABELS[split])
-    ]
+    return [each for split in SPLITS for each in models.labeled(project, split)]
 
 
 def project_passages(project: Project) -> list[str]:
@@ -91,7 +87,7 @@ def file_passages(locations: Sequence[str], remarks: Remarks) -> list[str]:
 
 
 def file_searches(location: str, remarks: Remarks) -> Searches:
-    found = task_files.read(location, "retrieval", remarks).data
+    found = task_files.read(location, "retrieval", remarks, to_learn=True).data
     assert isinstance(found, Searches)
     return found
 
@@ -140,10 +136,8 @@ def for_retrieval(
         else:
             sample = Random(plan.seed).sample(list(given), min(len(given), MOST_WRITTEN))
             written = run(WriteQuestions(fetch(model_name(writer)), sample))
-            searches, origin = (
-                searches_of(written),
-                f"queries, model-written by {Path(writer).name}",
-            )
+            searches = searches_of(written)
+            origin = f"queries, model-written by {Path(writer).name}"
         learning, held_out = _divided(searches, plan.seed)
         gains = run(TuneRetrieval(base, draft, learning, held_out, plan.epochs, plan.seed))
         if written:

@@ -18,7 +18,6 @@ from model_core.texts import Split
 _LISTED = 1000  # remarks of each kind that are kept word for word
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NOT_A_SENTENCE = re.compile(r"```\w*|(Grand )?Totals?:?", re.IGNORECASE)  # around a table
-_OWN_BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's exports
 
 
 class Place(NamedTuple):
@@ -105,7 +104,7 @@ class _Reader:
         self.voter = table.voter or table.name
         self.notices: list[str] = []
         self.is_export = "agreement_source" in table.columns
-        ignored = _OWN_BOOKKEEPING if self.is_export else set()
+        ignored = roles.BOOKKEEPING if self.is_export else set()
         if choices.columns.get("label") == "":
             ignored = ignored | {
                 n for n in table.columns if roles.role_of(n) in ("label", "agreement")

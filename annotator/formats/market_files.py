@@ -10,7 +10,7 @@ import numpy as np
 from annotator.formats import readers, roles
 from annotator.formats.columns import SPREADSHEET_ADVICE, Columns
 from annotator.formats.entries import Remarks
-from annotator.formats.table import Table
+from annotator.formats.table import Table, as_text
 from annotator.formats.values import DateOrder
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
@@ -35,8 +35,8 @@ _SCORE_NAMES = {
     "trained": ("trained",),
 }
 _AROUND_A_TICKER = re.compile(
-    r"^coin_|[ _]((stock )?price history|historical data|investing.com|"
-    r"\d+_\d+_\d+-.*coinmarketcap)$| \(\d+\)$",
+    r"^coin_|[ _]((stock )?price history|historical data|investing.com|\d+_\d+_\d+-.*coinmarketcap)"
+    r"| \(\d+\)$",
     re.IGNORECASE,
 )
 
@@ -71,10 +71,8 @@ def read_prices(
         raise UserError(f"There are no price files in {', '.join(locations)}.")
     names = {ticker_key(name): name for part in parts[::-1] for name in part.tickers}
     keys = {key: place for place, key in enumerate(sorted(names))}
-    tickers, days = (
-        [names[key] for key in keys],
-        _distinct(np.concatenate([part.days for part in parts])),
-    )
+    tickers = [names[key] for key in keys]
+    days = _distinct(np.concatenate([part.days for part in parts]))
     if len(days) * len(tickers) > MOST_CELLS:
         raise UserError(
             f"{len(tickers):,} tickers over {len(days):,} days are too many. Choose fewer."
@@ -151,7 +149,9 @@ def _part(table: Table, order: DateOrder | None, fields: Sequence[str]) -> _Part
     found = Columns(
         table, {k: v for k, v in named.items() if k in ("date", "ticker", *present)}, present
     )
-    found.keep(_is_filled(found, "date", ("", "Ticker", "Date")))
+    found.keep(_is_filled(found, "date", ("Ticker", "Date")))
+    if not (is_dated := _is_filled(found, "date")).all():
+        found.keep(is_dated | np.isfinite(found.numbers("close")[0]))  # a price needs its date
     numbers = dict(zip(present, found.numbers(*present), strict=True))
     bars = np.stack([numbers.get(name, np.full(len(found), np.nan)) for name in fields])
     quotes, volume = bars[:4], bars[4:]
@@ -167,12 +167,7 @@ def _part(table: Table, order: DateOrder | None, fields: Sequence[str]) -> _Part
         if "" in tickers:
             found.refuse("ticker", "", "a ticker")
     else:
-        sheet = re.search(r"\[(.+)\]$", table.name)
-        stem = sheet[1] if sheet else Path(table.name).stem
-        tickers, places = (
-            [_AROUND_A_TICKER.sub("", _AROUND_A_TICKER.sub("", stem))],
-            np.zeros(len(found), int),
-        )
+        tickers, places = [_only_ticker(table)], np.zeros(len(found), int)
     priced = np.isfinite(bars[0])
     if not priced.any():
         raise UserError(f"{table.name} has no prices.")
@@ -181,6 +176,21 @@ def _part(table: Table, order: DateOrder | None, fields: Sequence[str]) -> _Part
     )
     _refuse_ruined(part)
     return part
+
+
+def _only_ticker(table: Table) -> str:
+    """From yfinance's row of tickers, or else from the name of the sheet or the file."""
+    _, first = next(table.lines(), (0, {}))
+    heading, *cells = (list(first.values()) if isinstance(first, dict) else []) or [""]
+    if heading == "Ticker" and (names := set(map(as_text, cells)) - {""}):
+        if len(names) > 1:
+            raise UserError(
+                f"{table.name} has tickers side by side. Save a file for each, or one row for "
+                "each ticker and day."
+            )
+        return names.pop()
+    sheet = re.search(r"\[(.+)\]$", table.name)
+    return _AROUND_A_TICKER.sub("", sheet[1] if sheet else Path(table.name).stem)
 
 
 def _refuse_ruined(part: _Part) -> None:

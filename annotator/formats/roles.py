@@ -45,9 +45,19 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "labeled_at": ("labeled at", "labelled at"),
     "seconds": ("lead time",),
 }
+BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's own exports
 SCORE_NAMES = ("sentiment score", "score")  # labels too, in a project that has scores
 # These have no role in an import, but show which row of a task or a price file is its header.
-_HEADINGS = ("sentence1", "sentence2", "query", "question", "passage", "query id", "close")
+_HEADINGS = (
+    "sentence1",
+    "sentence2",
+    "query",
+    "question",
+    "anchor",
+    "passage",
+    "query id",
+    "close",
+)
 
 
 def key(name: str) -> str:

@@ -1,14 +1,14 @@
 """Embedding tasks from files, folders and Hub data sets, in the layouts of docs/embeddings.md."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from annotator.formats import readers, roles, task_sources, values
 from annotator.formats.entries import Remarks
 from annotator.formats.table import Cells, Fault, as_text, whole_characters
-from model_core.embeddings.tasks import Groups, Kind, Pairs, Passage, Searches, Task, searches_of
+from model_core.embeddings.tasks import Groups, Kind, Pairs, Searches, Task
 from model_core.errors import UserError
 from model_core.progress import Report
 from model_core.schemes import plain
@@ -26,6 +26,7 @@ _NAMES = {
     "query": ("query", "question", "anchor"),
     "passage": ("passage", "positive", "context", "evidence", "text", "answer"),
     "negative": ("negative", "negatives"),
+    "gain": ("relevance", "relevant", "label", "score"),
     "split": ("split",),
     "id": ("id",),
     "title": ("title",),
@@ -43,11 +44,12 @@ _LAYOUTS: dict[Kind, tuple[str, ...]] = {
 }
 
 
-def read(location: str, kind: Kind, remarks: Remarks) -> Task:
-    name, source = Path(location).name or location, _Source(location, remarks)
+def read(location: str, kind: Kind, remarks: Remarks, *, to_learn: bool = False) -> Task:
+    """From the test split, where a source has one; or, `to_learn`, from the others."""
+    name, source = Path(location).name or location, _Source(location, remarks, to_learn)
     data: Pairs | Searches | Groups
-    if kind == "retrieval" and (parts := _beir_parts(location)):
-        data = _beir(*(_Source(part, remarks) for part in parts))
+    if kind == "retrieval" and (parts := _beir_parts(location, to_learn)):
+        data = _beir(*(_Source(part, remarks, to_learn) for part in parts))
     elif kind == "retrieval":
         data = _searches(source)
     elif kind == "reranking":
@@ -83,8 +85,8 @@ def fault_of(kind: Kind, data: Pairs | Searches | Groups) -> str:
 
 
 class _Source:
-    def __init__(self, location: str, remarks: Remarks) -> None:
-        self.location, self.remarks = location, remarks
+    def __init__(self, location: str, remarks: Remarks, to_learn: bool) -> None:
+        self.location, self.remarks, self.to_learn = location, remarks, to_learn
         self.derived: dict[str, None] = {}  # a set that keeps its order
         self._place = ""
 
@@ -155,10 +157,9 @@ def _spread(source: _Source, *cells: Any) -> Iterator[tuple[str, ...]]:
             source.refuse("a cell is empty")
 
 
-def _held_out(rows: Iterator[Cells]) -> list[Cells]:
-    """The test rows, where a source has splits."""
+def _wanted(source: _Source, rows: Iterable[Cells]) -> list[Cells]:
     every = list(rows)
-    return [row for row in every if _split(row) == "test"] or every
+    return [row for row in every if (_split(row) == "test") != source.to_learn] or every
 
 
 def _split(row: Cells) -> str | None:
@@ -167,7 +168,7 @@ def _split(row: Cells) -> str | None:
 
 def _pairs(source: _Source, kind: Kind) -> Pairs:
     first, second = _LAYOUTS[kind][:2]
-    rows = _held_out(source.rows(_LAYOUTS[kind], "score", "split"))
+    rows = _wanted(source, source.rows(_LAYOUTS[kind], "score", "split"))
     if rows and "score" not in rows[0]:
         true = [pair for row in rows for pair in _spread(source, row[first], row[second])]
         texts, summaries = [text for text, _ in true], [summary for _, summary in true]
@@ -179,7 +180,7 @@ def _pairs(source: _Source, kind: Kind) -> Pairs:
     found = [
         (a, b, score)
         for row in rows
-        for a, b, typed in _spread(source, row[first], row[second], row["score"])
+        for a, b, typed in _spread(source, row[first], row[second], row.get("score"))
         if (score := source.number(typed)) is not None
     ]
     return Pairs(*(zip(*found, strict=True) if found else ((), (), ())))
@@ -188,7 +189,7 @@ def _pairs(source: _Source, kind: Kind) -> Pairs:
 def _groups(source: _Source, kind: Kind) -> Groups:
     rows = source.rows(_LAYOUTS[kind], "split")
     found, sets = [], 0
-    for row in _held_out(rows) if kind == "clustering" else rows:
+    for row in _wanted(source, rows) if kind == "clustering" else rows:
         for text, label in _spread(source, row["text"], row["label"]):
             part = sets if kind == "clustering" else int(_split(row) == "test")
             found.append((text, label.casefold(), part))
@@ -199,25 +200,36 @@ def _groups(source: _Source, kind: Kind) -> Groups:
     return Groups(*(zip(*found, strict=True) if found else ((), (), ())))
 
 
+def _judged(source: _Source, rows: Iterable[Cells]) -> dict[str, dict[str, float]]:
+    """The gain of each passage that a query names."""
+    judged: dict[str, dict[str, float]] = {}
+    for row in _wanted(source, rows):
+        query, gain = " ".join(_texts(row["query"])), source.number(row.get("gain", 1))
+        if query and gain is not None:
+            wrong = dict.fromkeys(_texts(row.get("negative")), 0.0)
+            named = dict.fromkeys(_texts(row["passage"]), max(gain, 0))
+            judged[query] = wrong | judged.get(query, {}) | named
+    if hopeless := [query for query, gains in judged.items() if not any(gains.values())]:
+        source.remarks.refuse(
+            f"{len(hopeless):,} queries with no right passage, such as “{hopeless[0][:60]}”"
+        )
+    return {query: gains for query, gains in judged.items() if any(gains.values())}
+
+
 def _searches(source: _Source) -> Searches:
-    pairs = []
-    for row in source.rows(_LAYOUTS["retrieval"], "negative"):
-        query = " ".join(_texts(row["query"]))
-        if not (passages := _texts(row["passage"])):
-            source.refuse("it has no passage")
-        pairs += [Passage(text, query) for text in passages]
-        pairs += [Passage(text, "") for text in _texts(row.get("negative"))]
-    return searches_of(pairs)
+    rows = list(source.rows(_LAYOUTS["retrieval"], "negative", "gain", "split"))
+    passages = dict.fromkeys(
+        text for row in rows for name in ("passage", "negative") for text in _texts(row.get(name))
+    )
+    judged, places = _judged(source, rows), {text: place for place, text in enumerate(passages)}
+    judgments = [
+        {places[text]: gain for text, gain in gains.items() if gain} for gains in judged.values()
+    ]
+    return Searches(list(judged), list(passages), judgments)
 
 
 def _candidates(source: _Source) -> Searches:
-    judged: dict[str, dict[str, float]] = {}
-    for row in _held_out(source.rows(_LAYOUTS["reranking"], "negative", "split")):
-        if (query := " ".join(_texts(row["query"]))) and (right := _texts(row["passage"])):
-            wrong = dict.fromkeys(_texts(row.get("negative")), 0.0)
-            judged[query] = wrong | judged.get(query, {}) | dict.fromkeys(right, 1.0)
-        else:
-            source.refuse("it has no query, or no right passage")
+    judged = _judged(source, source.rows(_LAYOUTS["reranking"], "negative", "gain", "split"))
     passages = list(dict.fromkeys(text for gains in judged.values() for text in gains))
     places = {text: place for place, text in enumerate(passages)}
     judgments = [{places[text]: gain for text, gain in gains.items()} for gains in judged.values()]
@@ -231,12 +243,16 @@ def _candidates(source: _Source) -> Searches:
     return Searches(list(judged), passages, judgments)
 
 
-def _beir_parts(location: str) -> list[str] | None:
+def _beir_parts(location: str, to_learn: bool) -> list[str] | None:
     """Where the corpus, the queries and the judgments are, if they are kept apart."""
     if location.startswith(readers.HUB_PREFIX):
         return [f"{location}:{part}" for part in ("corpus", "queries", "default")]
     folder = Path(location)
-    patterns = ["corpus.*"], ["queries.*"], ["qrels/test.*", "qrels/*", "qrels.*"]
+    patterns = (
+        ["corpus.*"],
+        ["queries.*"],
+        ["qrels/train.*" if to_learn else "qrels/test.*", "qrels/*", "qrels.*"],
+    )
     found = [
         next((p for each in part for p in sorted(folder.glob(each))), None) for part in patterns
     ]
@@ -251,7 +267,7 @@ def _beir(corpus: _Source, queries: _Source, qrels: _Source) -> Searches:
     asked = {as_text(row["id"]): as_text(row["text"]) for row in queries.rows(("id", "text"))}
     places = {id_: place for place, id_ in enumerate(passages)}
     judgments: dict[str, dict[int, float]] = {}
-    for row in _held_out(qrels.rows(("query-id", "corpus-id", "score"), "split")):
+    for row in _wanted(qrels, qrels.rows(("query-id", "corpus-id", "score"), "split")):
         query, passage = as_text(row["query-id"]), as_text(row["corpus-id"])
         if query not in asked or passage not in places:
             qrels.refuse(f"there is no query {query}, or no passage {passage}")

@@ -18,6 +18,19 @@ from model_core.texts import Split
 DateOrder = Literal["dmy", "mdy"]
 
 _NUMERIC_DATE = re.compile(r"(\d{1,2})[./-](\d{1,2})[./-](\d{4}|\d{2})(?!\d)")
+_BEFORE_OFFSET = re.compile(r"\b(GMT|UTC)(?=[-+]\d)")
+_ZONES = {
+    name: 3600 * hours
+    for name, hours in {
+        "EST": -5,
+        "EDT": -4,
+        "PST": -8,
+        "PDT": -7,
+        "CET": 1,
+        "CEST": 2,
+        "JST": 9,
+    }.items()
+}
 _SERIAL = re.compile(r"[345]\d{4}(\.\d+)?")
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)%?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -101,16 +114,21 @@ def parse_date(text: str, order: DateOrder | None = None) -> str | None:
             return None
         try:
             day_first = order == "dmy" and bool(_NUMERIC_DATE.match(text))
+            text = _BEFORE_OFFSET.sub(" ", text)  # dateutil reads GMT-5 as five hours ahead
             # dateutil fills gaps from its default, so two defaults expose an incomplete date.
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(record=True, action="always") as doubts:
                 moment, again = (
-                    parser.parse(text, dayfirst=day_first, default=datetime(year, part, part))
+                    parser.parse(
+                        text, dayfirst=day_first, default=datetime(year, part, part), tzinfos=_ZONES
+                    )
                     for year, part in ((2000, 1), (2004, 2))
                 )
         except (ValueError, OverflowError):
             return None
         if moment != again:
             return None
+        if doubts:  # about its time zone, without which its time says nothing
+            return moment.date().isoformat()
     return moment.isoformat().removesuffix("T00:00:00")
 
 

@@ -192,10 +192,8 @@ class Session(QObject):
         self.changed.emit(change)
 
     def _outside_state(self) -> tuple[object, ...]:
-        database, places = (
-            self.project.database,
-            (self.project.rounds, self.project.folder / "desk.json"),
-        )
+        database = self.project.database
+        places = (self.project.rounds, self.project.folder / "desk.json")
         return database.tick() - database.writes, *(
             p.exists() and p.stat().st_mtime_ns for p in places
         )

@@ -41,11 +41,9 @@ class Workspace(QWidget):
         self.sidebar.setFixedWidth(136)
         for place in range(len(PAGES)):
             self.sidebar.item(place).setSizeHint(QSize(0, 38))
-        self.stack, self.notices, self.status = (
-            QStackedWidget(),
-            Notices(),
-            StatusStrip(session, self.loop),
-        )
+        self.stack = QStackedWidget()
+        self.notices = Notices()
+        self.status = StatusStrip(session, self.loop)
         self._activities = column(spacing=0)
         middle = row(self.sidebar, (column(self.notices, (self.stack, 1), spacing=0), 1), spacing=0)
         self.setLayout(column((middle, 1), self._activities, self.status, spacing=0))

@@ -17,7 +17,7 @@ from annotator.store import settings
 from annotator.store.annotations import read_histories, refresh
 from annotator.store.database import Database, DiskFull, insert_many
 from annotator.store.records import Annotation, Import, Row, Sentence
-from annotator.store.sentences import PAGE, pages
+from annotator.store.sentences import PAGE, pages, spans
 from annotator.store.status import following, in_order, standing, track, with_status
 from annotator.store.tables import annotations, imports, rows, sentences, unsettled
 from model_core.agreement import PHRASEBANK
@@ -25,7 +25,6 @@ from model_core.errors import UserError
 from model_core.texts import Split
 
 REVISED = "revised export"  # the reason of an unsigned label in one of FinLabel's own exports
-_SWEPT_AT_ONCE = 10_000
 
 
 class Arrival(NamedTuple):
@@ -241,7 +240,9 @@ def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
         other.c.sentence_id == rows.c.sentence_id, other.c.import_id != doomed.id
     )
     homeless = ~exists().where(rows.c.sentence_id == sentences.c.id)
-    for low, high in _spans(database):
+    with database.reading() as connection:
+        count = connection.execute(select(func.count()).select_from(sentences)).scalar_one()
+    for low, high in spans(count):
         theirs = annotations.c.sentence_id.between(low, high), annotations.c.import_id == doomed.id
         its_rows = rows.c.sentence_id.between(low, high), rows.c.import_id == doomed.id
         unannotated: ColumnElement[bool] = ~exists().where(
@@ -261,14 +262,6 @@ def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
     with database.writing() as connection:
         connection.execute(unsettled.delete())
         _set(connection, doomed.id, state="undone")
-
-
-def _spans(database: Database) -> Iterator[tuple[int, int]]:
-    """Ranges that cover every id, each with a transaction's worth of sentences."""
-    with database.reading() as connection:
-        count = connection.execute(select(func.count()).select_from(sentences)).scalar_one()
-    parts = count // _SWEPT_AT_ONCE + 1
-    return ((2**63 * part // parts, 2**63 * (part + 1) // parts - 1) for part in range(parts))
 
 
 def _let_others_write() -> None:

@@ -97,10 +97,8 @@ def find(
 
 def sample(database: Database, where: Filter, limit: int | None = None) -> Sequence[int]:
     """Matching ids in their own order, which is a random one and needs no sorting."""
-    query, ids = (
-        _matching(database, where, select(sentences.c.id)).order_by(sentences.c.id),
-        array("q"),
-    )
+    query = _matching(database, where, select(sentences.c.id)).order_by(sentences.c.id)
+    ids = array("q")
     for stretch in _stretches(database, where):
         with database.reading() as connection:
             ids.extend(connection.scalars(query.where(stretch).limit(limit and limit - len(ids))))
@@ -164,16 +162,18 @@ def pages(ids: Sequence[int]) -> Iterator[list[int]]:
     return (list(ids[start : start + PAGE]) for start in range(0, len(ids), PAGE))
 
 
+def spans(count: int) -> list[tuple[int, int]]:
+    """Ranges that cover every id, each with a short transaction's worth of `count` sentences."""
+    parts = count // _STRETCH + 1
+    return [(2**63 * part // parts, 2**63 * (part + 1) // parts - 1) for part in range(parts)]
+
+
 def _stretches(database: Database, where: Filter) -> list[ColumnElement[bool]]:
-    """Ranges of ids that are each read in a few milliseconds. In SQLite, a label cannot be saved
-    while any read is under way."""
+    """In SQLite, a label cannot be saved while any read is under way, so a long one is cut up."""
     if database.path is None or where.state not in (None, "unlabeled"):  # the others have an index
         return [true()]
     size = settings.read(database).get("totals", {}).get("sentences", 0)
-    step = -(-(2**63) // (size // _STRETCH + 1))
-    return [
-        sentences.c.id.between(low, min(low + step, 2**63) - 1) for low in range(0, 2**63, step)
-    ]
+    return [sentences.c.id.between(*span) for span in spans(size)]
 
 
 def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[Any]:

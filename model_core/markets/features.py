@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
@@ -37,6 +38,9 @@ def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Qu
         for each in (bars[0], bars[4])
     )
     changes = [*np.log(bars[:4] / close_before), np.log1p(bars[4]) - np.log1p(volume_before)]
+    market = np.stack(changes, -1)
+    day_before = np.concatenate([np.full_like(market[:1], np.nan), market[:-1]])
+    market = np.where(_is_foreign(prices, rows)[..., None], day_before, market)
     trades = document_days(days, stamps, question)
     known = (trades >= 0) & (trades < len(days))
     daily = np.zeros((len(days), 1 + judged.shape[1]))  # the count, then each judgement's sum
@@ -47,7 +51,7 @@ def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Qu
     return Timeline(
         days,
         price,
-        np.stack(changes, -1),
+        market,
         prices.tickers,
         np.hstack(news),
         sums[-1][:, 0].astype(int),
@@ -73,6 +77,14 @@ def target_rows(prices: Prices, question: Question) -> Ints:
 
 def document_days(days: Days, stamps: Sequence[str], question: Question) -> Ints:
     return first_trades(stamps, days, Close.parse(question.close) if question.close else None)
+
+
+def _is_foreign(prices: Prices, rows: Ints) -> NDArray[np.bool]:
+    """[day, asset]: whether it has by then traded on several days when the target did not. Its
+    market may close after the target's, so it is read a day late."""
+    traded_alone = np.isfinite(prices.close)
+    traded_alone[rows] = traded_alone[: rows[0]] = False
+    return traded_alone.cumsum(0)[rows] > 1
 
 
 def _trailing(daily: Floats, span: int) -> Floats:

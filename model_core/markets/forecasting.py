@@ -21,10 +21,7 @@ from model_core.markets.network import Network
 from model_core.markets.outlook import INPUTS, NO_CHANGE, USUAL, Latest, Question, Record
 from model_core.progress import Progress, Report, part_of, quietly
 
-_REFIT_DAYS, _REFIT_GROWTH = (
-    100,
-    0.25,
-)  # the next fit comes after this many days or this much more past
+_REFIT_DAYS, _REFIT_GROWTH = 100, 0.25  # the least time between fits, and share of more past
 _EPOCHS, _PATIENCE, _BATCH = 40, 6, 64
 _PENALTIES = (1e1, 1e2, 1e3, 1e4, 1e5, 1e7)
 _FURTHEST = 5  # standard deviations
@@ -78,19 +75,16 @@ class Fit:
 
     def __init__(self, line: Timeline, days: Ints, question: Question) -> None:
         self.question, returns = question, line.returns(question.horizon)
-        self.assets = np.flatnonzero(
-            np.isfinite(line.market[days]).any((0, 2))
-        )  # not later listings
+        is_listed = np.isfinite(line.market[days]).any((0, 2))
+        self.assets = np.flatnonzero(is_listed)
         self.scaling = Scaling.fit(line, self.assets, days, returns[days])
         self.inputs = Inputs.of(line, self.assets, self.scaling, question.window)
         self.usual, self.spread = self.scaling.returns.tolist()
         self._targets = torch.tensor((returns - self.usual) / self.spread, dtype=torch.float32)
         cut = len(days) * 3 // 4  # the latest days choose the epoch and the penalty
-        self._days, self._early, self._late = (
-            days,
-            days[: max(cut - question.horizon, 1)],
-            days[cut:],
-        )
+        self._days = days
+        self._early = days[: max(cut - question.horizon, 1)]
+        self._late = days[cut:]
 
     def network(self, inputs: str, report: Report = quietly) -> Network:
         torch.manual_seed(self.question.seed)
@@ -203,10 +197,8 @@ def walk_forward(
     fit = Fit(line, days, question)
     tickers = [line.tickers[place] for place in fit.assets.tolist()]
     final = Forecaster(question, tickers, fit.scaling, fit.network("both", report))
-    tested, forecasts = (
-        days[starts[0] :],
-        {key: np.concatenate(each) for key, each in parts.items()},
-    )
+    tested = days[starts[0] :]
+    forecasts = {key: np.concatenate(each) for key, each in parts.items()}
     return Record(
         question, line.days[tested], returns[tested], forecasts, final.latest(line)
     ), final

@@ -13,8 +13,6 @@ from model_core.errors import UserError
 
 Days = NDArray[np.datetime64]
 FIELDS = ("close", "open", "high", "low", "volume")
-_RECENT = 5  # days for which an asset still counts as trading
-_QUORUM = 0.2
 
 
 @dataclass(frozen=True)
@@ -34,11 +32,13 @@ class Prices:
 
     @cached_property
     def trading_days(self) -> Days:
-        """Not a holiday on which a stray asset has a price. Only the days before tell."""
+        """Not a holiday or a weekend on which a few assets have a price. Only the days before
+        tell."""
         priced = np.isfinite(self.close).sum(1)
-        padded = np.concatenate([np.zeros(_RECENT, int), priced])
-        usual = np.lib.stride_tricks.sliding_window_view(padded, _RECENT + 1).max(1)
-        return self.days[(priced > 0) & (priced >= _QUORUM * usual)]
+        week_ago = np.searchsorted(self.days, self.days - 7)
+        usual = np.array([priced[first : last + 1].max() for last, first in enumerate(week_ago)])
+        quorum = np.where(np.is_busday(self.days), 0.2, 0.5)
+        return self.days[(priced > 0) & (priced >= quorum * usual)]
 
     def places(self, names: Sequence[str]) -> list[int]:
         """The column of each ticker, or -1."""

@@ -127,10 +127,8 @@ def backtest(scored: Scored, prices: Prices, rules: Rules = Rules()) -> Backtest
 def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
     days = prices.trading_days
     ends = _month_ends(days)
-    trades, tickers = (
-        first_trades(scored.stamps, days, close),
-        np.array(prices.places(scored.tickers)),
-    )
+    trades = first_trades(scored.stamps, days, close)
+    tickers = np.array(prices.places(scored.tickers))
     if not (tickers >= 0).any():
         raise UserError(
             f"None of the text’s tickers, such as {scored.tickers[0]}, is among those with prices, "

@@ -67,10 +67,8 @@ def adapt(
     top = Top(0, [base.layer(index) for index in range(base.depth)], head)
 
     def train(recipe: Recipe, passes: int, stage: str) -> None:
-        optimizer, lengths = (
-            Optimizer(top, recipe, encoder.hardware),
-            torch.tensor([len(t.ids) for t in learning]),
-        )
+        optimizer = Optimizer(top, recipe, encoder.hardware)
+        lengths = torch.tensor([len(t.ids) for t in learning])
         batches = [
             batch
             for _ in range(passes)
@@ -86,10 +84,8 @@ def adapt(
             report(Progress(stage, step + 1, len(batches), loss.item()))
 
     def perplexity() -> float:
-        working, same_masks = (
-            Optimizer(top, _RECIPE, encoder.hardware).working,
-            torch.Generator().manual_seed(0),
-        )
+        working = Optimizer(top, _RECIPE, encoder.hardware).working
+        same_masks = torch.Generator().manual_seed(0)
         parts = encoder.in_batches(
             checking,
             lambda batch: _losses(encoder, working, batch, same_masks),

@@ -140,10 +140,8 @@ def test_a_score_project_trains_by_regression_and_exports(tmp_path, bert, finlab
 @pytest.mark.parametrize("strategy", ["breaking-ties", "random"])
 def test_simulate_ends_at_its_budget(tmp_path, bert, finlabel, strategy):
     rows = samples.sentences(260)
-    pool, test = (
-        samples.write_csv(tmp_path / "pool.csv", rows[:200]),
-        samples.write_csv(tmp_path / "test.csv", rows[200:]),
-    )
+    pool = samples.write_csv(tmp_path / "pool.csv", rows[:200])
+    test = samples.write_csv(tmp_path / "test.csv", rows[200:])
     curve = finlabel(
         "simulate", pool, "--test", test, "--model", bert, "--strategy", strategy, "--budget", 63
     ).json["curve"]

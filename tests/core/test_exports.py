@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.core import exporting
+from annotator.core import history
 from annotator.core.exporting import Selection, export_labels
 from annotator.core.importing import Source, import_files
 from annotator.core.labeling import Labeler
@@ -181,7 +181,7 @@ def test_the_history_holds_undone_acts_too(project, tmp_path):
     Labeler(project).label(sentence_id("A rose"), 2)
     project.revise_guidelines("Be strict.")
     Labeler(project).undo()
-    exporting.export_history(project, tmp_path / "history.jsonl")
+    history.export_history(project, tmp_path / "history.jsonl")
     label, undo = samples.read_jsonl(tmp_path / "history.jsonl")
     assert (label["label"], undo["kind"], undo["undoes"]) == ("positive", "retract", label["id"])
     assert label["guideline"] != undo["guideline"] == project.guideline.id
@@ -201,3 +201,10 @@ def test_an_export_edited_in_a_spreadsheet_corrects_labels_and_casts_no_votes(pr
     found = sentences.each(project.database, sentences.find(project.database, Filter()))
     assert [(s.value, s.votes) for s in found] == [(2, 1), (0, 1), (1, 1), (0, 1)]
     assert (added.labels, added.replaced_labels, added.outdated_labels) == (1, 1, 2)
+
+
+def test_replacing_a_folder_never_deletes_hidden_work(project, tmp_path, finlabel):
+    add(project, samples.sentences(30))
+    (tmp_path / "out" / ".git").mkdir(parents=True)
+    assert ".git" in finlabel("export", project.folder, tmp_path / "out", "--force").err
+    assert (tmp_path / "out" / ".git").is_dir()

@@ -24,11 +24,9 @@ def unlabeled(count, seed=0):
 
 
 def label_from_truth(project, count):
-    offers, tally, offered = (
-        Offers(project, "me", ranking.load(project)),
-        sentences.tally(project.database),
-        [],
-    )
+    offers = Offers(project, "me", ranking.load(project))
+    tally = sentences.tally(project.database)
+    offered = []
     while len(offered) < count and (offer := offers.next(tally)):
         tally.apply(
             Labeler(project).label(
@@ -167,10 +165,8 @@ def test_the_default_model_may_be_stood_in_for_but_a_named_one_never(make_projec
             raise hub.Unavailable(name)
         return bert
 
-    default, named = (
-        make_project("default", model=None),
-        make_project("named", model=hub.DEFAULT_MODEL),
-    )
+    default = make_project("default", model=None)
+    named = make_project("named", model=hub.DEFAULT_MODEL)
     models.fetch_base(default, only_bert)
     assert (default.desk.base, default.desk.stand_in) == (hub.FALLBACK_MODEL, True)
     with pytest.raises(hub.Unavailable):

@@ -97,10 +97,8 @@ def test_the_map_keeps_topics_apart_and_names_them():
 
 
 def test_chosen_sentences_come_next_but_never_a_held_out_one(labeled):
-    offers, ids = (
-        Offers(labeled, "me", ranking.load(labeled)),
-        [sentence_id(text) for text, _ in ROWS[255:]],
-    )
+    offers = Offers(labeled, "me", ranking.load(labeled))
+    ids = [sentence_id(text) for text, _ in ROWS[255:]]
     wanted = [
         each.id for each in sentences.each(labeled.database, ids[5:]) if each.split == "train"
     ]

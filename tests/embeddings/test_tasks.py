@@ -150,3 +150,31 @@ def test_a_folder_gives_classification_its_splits_and_clustering_its_test_set(tm
         (12, 42, ""),
         (12, 12, ""),
     ]
+
+
+def test_relevance_and_splits_are_honored_and_tuning_never_gets_a_test_query(tmp_path):
+    rows = [
+        ("seen?", "a", 1, "train"),
+        ("seen?", "b", 0, "train"),
+        ("unseen?", "b", 2, "test"),
+        ("unseen?", "a", 0, "test"),
+    ]
+    path = str(samples.write_csv(tmp_path / "t.csv", rows, ("query", "passage", "label", "split")))
+    scored, learned = (
+        task_files.read(path, "retrieval", Remarks(), to_learn=each).data for each in (False, True)
+    )
+    assert (scored, learned) == (
+        (["unseen?"], ["a", "b"], [{1: 2}]),
+        (["seen?"], ["a", "b"], [{0: 1}]),
+    )
+
+
+def test_positive_and_negative_can_name_columns_of_passages(tmp_path):
+    path = samples.write_csv(
+        tmp_path / "t.csv", [("Why?", "So.", "No.")], ("query", "positive", "negative")
+    )
+    assert task_files.read(str(path), "reranking", Remarks()).data == (
+        ["Why?"],
+        ["No.", "So."],
+        [{0: 0, 1: 1}],
+    )

@@ -9,6 +9,7 @@ from annotator.core import demo, rounds, safekeeping, training
 from annotator.core.importing import Source
 from annotator.core.labeling import Labeler
 from annotator.gui import app
+from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.exports import ExportLabelsDialog, ExportModelDialog
 from annotator.gui.workspace import PAGES
 from annotator.store import sentences
@@ -79,7 +80,8 @@ def test_a_new_project_takes_a_dropped_file_and_asks_what_its_numbers_mean(windo
     creating.folder.edit.setText(str(tmp_path))
     creating.model.box.setCurrentText(str(bert))
     creating.go.click()
-    importing = dialog(window)
+    until(lambda: window.workspace)
+    importing = dialog(window.workspace)
     until(lambda: importing.meanings)
     assert (importing.go.isEnabled(), "0, 1, 2" in importing.problem.text()) == (False, True)
     for typed, meaning in (("0", "negative"), ("1", "positive"), ("2", "neutral")):
@@ -146,7 +148,7 @@ def test_the_model_page_tries_typed_text_and_activates_any_round(opened, trained
     until(lambda: rounds.active(trained) == wanted)
 
 
-def test_files_are_scored_and_everything_exports(opened, trained, tmp_path):
+def test_files_are_scored_and_everything_exports(monkeypatch, opened, trained, tmp_path):
     workspace = opened(trained)
     page = workspace.show_page("Score")
     (tmp_path / "call.txt").write_text("Acme sales soared today. Birch profit slumped again.")
@@ -157,7 +159,8 @@ def test_files_are_scored_and_everything_exports(opened, trained, tmp_path):
             == "Acme sales soared today. Birch profit slumped again."
         )
     )
-    page.save(page.scores.sheet(), tmp_path / "scores.jsonl")
+    monkeypatch.setattr(choosing, "table_to_save", lambda *_: tmp_path / "scores.jsonl")
+    page._save("sentence-scores")
     until((tmp_path / "scores.jsonl").exists)
     assert [row["label"] for row in samples.read_jsonl(tmp_path / "scores.jsonl")] == [
         "positive",

@@ -56,10 +56,11 @@ def test_a_ticker_stays_text_in_the_report(finlabel, tmp_path):
     assert "<b>" not in (tmp_path / "r.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("name", ["ACME 2024-10-24 call.txt", "2024-Oct-24-ACME.txt"])
 def test_a_transcript_is_one_document_dated_by_its_name_in_a_project_too(
-    project, tmp_path, finlabel
+    project, tmp_path, finlabel, name
 ):
-    (path := tmp_path / "ACME 2024-10-24 call.txt").write_text(
+    (path := tmp_path / name).write_text(
         "Sales rose in the quarter. Costs fell by a tenth. We expect more of the same."
     )
     finlabel("import", project.folder, path)

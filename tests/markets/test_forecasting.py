@@ -42,10 +42,8 @@ def test_news_of_the_day_itself_is_not_used():
 
 def test_later_data_changes_no_earlier_forecast():
     question, cut = Question("T0", window=3, horizon=5), 314  # a day on which it is fitted anew
-    (prices, stamps, judged), (other, _, other_judged) = (
-        daily(3, 0.02, length=330),
-        daily(4, length=400),
-    )
+    (prices, stamps, judged) = daily(3, 0.02, length=330)
+    (other, _, other_judged) = daily(4, length=400)
     close = np.vstack([prices.close[: cut + 1], 3 * other.close[cut + 1 :]])
     listed_later = np.where(np.arange(400) > cut, 5.0, np.nan)[:, None]
     changed = prices_of(other.days, np.hstack([close, listed_later]))
@@ -65,3 +63,12 @@ def test_too_short_a_history_or_an_unknown_asset_is_refused():
         record_of(*daily(0, length=150))
     with pytest.raises(UserError, match="no prices for XYZ"):
         record_of(*daily(0), replace(QUESTION, target="XYZ"))
+
+
+def test_a_market_with_other_trading_days_is_read_a_day_late():
+    prices, stamps, judged = daily(0, length=60)
+    close = prices.close.copy()
+    close[[5, 9], :2] = np.nan  # holidays that only the third asset trades through
+    market = features.timeline(prices_of(prices.days, close), stamps, judged, QUESTION).market
+    moves = np.diff(np.log(close), axis=0)
+    assert market[-1, 1:, 0] == pytest.approx([moves[-1, 1], moves[-2, 2]])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
 from annotator.core import backtests
+from annotator.formats.values import parse_date
 from model_core.errors import UserError
 from model_core.markets.selection import Rules, backtest
 from model_core.markets.timing import Close, first_trades
@@ -106,10 +107,8 @@ def test_later_data_changes_no_earlier_month():
     bars[:, prices.days > np.datetime64(cut), :5] = NAN
     scores = np.where(np.array(scored.stamps) > "2021-05-31", other_scored.scores, scored.scores)
     rules = Rules(cost_bps=10)
-    old, new = (
-        backtest(scored, prices, rules),
-        backtest(scored._replace(scores=scores), replace(prices, bars=bars), rules),
-    )
+    old = backtest(scored, prices, rules)
+    new = backtest(scored._replace(scores=scores), replace(prices, bars=bars), rules)
     past = sum(each.end <= cut for each in old.periods)
     assert old.periods[:past] == new.periods[:past]
     assert old.periods[past] != new.periods[past]
@@ -131,3 +130,19 @@ def test_text_and_prices_that_never_meet_are_refused_with_the_cause():
         backtest(scored_of(("2024-01-15", "Z", 1)), prices)
     with pytest.raises(UserError, match="text from 2020-01-15"):
         backtest(scored_of(("2020-01-15", "A", 1), ("2020-01-15", "B", 0)), prices)
+
+
+@pytest.mark.parametrize(
+    "typed", ["Jan 9, 2024 5:00 PM GMT-5", "2024-01-09 14:30 PST", "Jan 9, 2024 10:00 XYZT"]
+)
+def test_a_typed_zone_never_brings_text_forward(typed):
+    assert str(DAYS[first_trades([parse_date(typed)], DAYS, NEW_YORK)[0]]) == "2024-01-10"
+
+
+def test_a_coin_among_stocks_moves_no_month_end_to_a_weekend():
+    days = np.arange("2020-01-01", "2020-04-01", dtype="datetime64[D]")
+    close = np.ones((len(days), 4))
+    close[~np.is_busday(days), :3] = NAN
+    rows = [(f"2020-0{month}-10", f"T{place}", place) for month in (1, 2) for place in range(3)]
+    found = backtest(scored_of(*rows), prices_of(days, close))
+    assert [each.end for each in found.periods] == ["2020-02-28", "2020-03-31"]

@@ -117,10 +117,13 @@ def test_a_document_gives_each_sentence_its_neighbours(project):
 
 @pytest.mark.parametrize("together", [True, False])
 def test_phrasebanks_files_give_each_sentence_its_tier_in_any_order(project, tmp_path, together):
-    lines, chosen = (
-        ["Très bien .@positive", "B fell .@negative", "C is @ home .@neutral", "D rose .@positive"],
-        [],
-    )
+    lines = [
+        "Très bien .@positive",
+        "B fell .@negative",
+        "C is @ home .@neutral",
+        "D rose .@positive",
+    ]
+    chosen = []
     for count, name in ((1, "All"), (3, "66"), (4, "50"), (2, "75")):
         path = tmp_path / f"Sentences_{name}Agree.txt"
         path.write_text("\r\n".join(lines[:count]), encoding="latin-1")

@@ -72,7 +72,7 @@ def named_header(sample: dict[int, list[str]]) -> int | None:
     familiar = {
         number: len({roles.heading_of(cell) for cell in cells} - {None})
         for number, cells in islice(sample.items(), 15)
-        if all(len(cell) < 60 and FIVE_CLASS.find(cell) is None for cell in cells)
+        if max(map(len, cells)) < 60 and not _has_label(cells)
     }
     best = max(familiar, key=lambda number: familiar[number], default=None)
     if best is None or not familiar[best]:
@@ -81,6 +81,12 @@ def named_header(sample: dict[int, list[str]]) -> int | None:
     above = [cells for number, cells in sample.items() if number < best]
     is_data = sum(len(cells) >= len(sample[best]) for cells in above) > 3
     return None if is_data and familiar[best] == 1 else best
+
+
+def _has_label(cells: list[str]) -> bool:
+    """Beside "query", "positive" is the name of a column of passages."""
+    is_about_search = {"query", "question", "anchor"} & set(map(roles.key, cells))
+    return not is_about_search and any(FIVE_CLASS.find(cell) is not None for cell in cells)
 
 
 def _unfamiliar_header(sample: dict[int, list[str]]) -> int | None:

@@ -10,44 +10,12 @@ from annotator.formats.table import Table, text_lines
 from model_core.errors import UserError
 
 _BLOCKS = {
-    "p",
-    "div",
-    "li",
-    "td",
-    "th",
-    "tr",
-    "dd",
-    "dt",
-    "br",
-    "hr",
-    "blockquote",
-    "section",
-    "article",
-    "pre",
-    "caption",
-    "figcaption",
+    *("p", "div", "li", "td", "th", "tr", "dd", "dt", "br", "hr", "blockquote", "section"),
+    *("article", "pre", "caption", "figcaption"),
 }
 _NOT_PROSE = {
-    "head",
-    "script",
-    "style",
-    "noscript",
-    "template",
-    "nav",
-    "header",
-    "footer",
-    "aside",
-    "menu",
-    "select",
-    "button",
-    "svg",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "ix:header",
+    *("head", "script", "style", "noscript", "template", "nav", "header", "footer", "aside"),
+    *("menu", "select", "button", "svg", "h1", "h2", "h3", "h4", "h5", "h6", "ix:header"),
 }
 _CHROME = {"navigation", "banner", "contentinfo", "menu", "search", "dialog"}  # ARIA roles
 _HIDDEN = re.compile(r"display\s*:\s*none")

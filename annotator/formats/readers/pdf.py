@@ -14,9 +14,8 @@ from annotator.formats.table import Table
 from model_core.errors import UserError
 
 _MARGIN = 3  # lines at the top and the bottom of a page that may be a running head
-_UNKNOWN = (
-    "\ufffe"  # pdfium's mark for a line-end hyphen, and for a glyph that the font leaves unnamed
-)
+# Pdfium's mark for a line-end hyphen, and for a glyph that the font leaves unnamed.
+_UNKNOWN = "\ufffe"
 # Unnamed glyphs inside words are ligatures. These stems tell which; any other is "fi".
 _LIGATURES = {
     "ffi": re.compile(

@@ -40,12 +40,10 @@ class HandOutDialog(Dialog):
         )
 
     def perform(self) -> None:
-        session, folder, names, count = (
-            self.session,
-            self.folder.path(),
-            self.names.text().split(","),
-            self.count.value(),
-        )
+        session = self.session
+        folder = self.folder.path()
+        names = self.names.text().split(",")
+        count = self.count.value()
         if not "".join(names).strip():
             raise UserError("Name at least one person.")
         session.begin(

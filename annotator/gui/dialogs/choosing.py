@@ -9,7 +9,6 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator import files
-from annotator.core import exporting
 from annotator.formats.readers import READERS
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
@@ -68,7 +67,7 @@ def new_folder(parent: QWidget, name: str) -> Path | None:
 
 
 def save(session: Session, path: Path, write: Callable[[], object]) -> None:
-    exporting.refuse_inside(session.project, path)
+    session.project.refuse_inside(path)
     session.begin("Saving", lambda _: write(), lambda _: announce(session, path))
 
 

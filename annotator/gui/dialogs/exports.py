@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from annotator.core import exporting
+from annotator.core import exporting, history
 from annotator.formats.writers import FORMATS
 from annotator.gui import preferences
 from annotator.gui.dialogs import choosing
@@ -38,7 +38,7 @@ class _ExportDialog(Dialog):
     def destination(self, suffix: str = "") -> Path:
         path = self.folder.path(self.name.text().strip().removesuffix(suffix))
         path = path.with_name(path.name + suffix)
-        exporting.refuse_inside(self.session.project, path)
+        self.session.project.refuse_inside(path)
         if path.exists() and not self.replace.isChecked():
             self.replace.show()
             raise UserError(f"{path.name} already exists there.")
@@ -135,5 +135,5 @@ class ExportModelDialog(_ExportDialog):
 
 def export_history(parent: QWidget, session: Session) -> None:
     if path := choosing.table_to_save(parent, f"{session.project.folder.name} history"):
-        job = partial(exporting.export_history, session.project, path, overwrite=True)
+        job = partial(history.export_history, session.project, path, overwrite=True)
         session.begin_on_files("Exporting", job, lambda _: choosing.announce(session, path))

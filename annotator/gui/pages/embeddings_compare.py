@@ -160,10 +160,8 @@ class CompareTab(Page):
                     partial(task_files.with_remarks, where, kind), report
                 )
                 tasks = [task]
-            run, fetch = (
-                session.runner(report, Priority.LONG),
-                partial(downloads.fetch, report=report),
-            )
+            run = session.runner(report, Priority.LONG)
+            fetch = partial(downloads.fetch, report=report)
             for each in comparing.compare(tasks, names, session.project, run, fetch):
                 self._scored.emit(each)
             return remarks

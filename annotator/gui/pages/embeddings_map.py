@@ -1,7 +1,5 @@
 """The pool as a map of topics. A region of it can be labelled next."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from annotator.core import similar
@@ -13,7 +11,6 @@ from annotator.gui.widgets.basics import Choice, Line, button, card, column, hol
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.scatter import Scatter
 from annotator.gui.widgets.table import Column, Table, label_column
-from annotator.store.records import Change
 from model_core.arrays import Floats, Ints
 
 _SHADES = 5
@@ -63,14 +60,20 @@ class MapTab(Page):
         self._scoring = Latest[Floats](session.tasks, self._adopt_doubts)
         self.scatter.dragged.connect(self._select_region)
         self.topics.selected.connect(self._select_topic)
-        session.changed.connect(self._follow)
+        self._relabeling = Latest[Map](session.tasks, self._adopt_labels)
         session.rounds_changed.connect(self._forget_doubts)
-        for signal in (session.reloaded, session.encoder_changed, theme.state.changed):
+        for signal in (
+            session.changed,
+            session.reloaded,
+            session.encoder_changed,
+            theme.state.changed,
+        ):
             signal.connect(self.invalidate)
 
     def refresh(self) -> None:
         session = self.session
         if not similar.is_ready(session.project):
+            self._drawn = None
             self.placeholder.empty(*meaning.invitation(session))
         elif (
             state := (session.project.desk.search_encoder, session.tally.sentences)
@@ -78,10 +81,12 @@ class MapTab(Page):
             self._drawn = state
             self._draw()
         elif not self.placeholder.is_empty:
-            self._recolor()
+            found = self.found
+            self._relabeling.ask(lambda _: similar.relabeled(session.project, found))
 
     def _draw(self) -> None:
         self._scoring.drop()
+        self._relabeling.drop()
         self.placeholder.empty(
             "Drawing the map…", "Sentences that mean much the same will lie together."
         )
@@ -142,12 +147,10 @@ class MapTab(Page):
         self._doubts = None
         self.invalidate_if_hidden()
 
-    def _follow(self, change: Change) -> None:
-        after = change.after
-        self.found = replace(
-            self.found, sentences=[after if s.id == after.id else s for s in self.found.sentences]
-        )
-        self.invalidate()
+    def _adopt_labels(self, found: Map) -> None:
+        self.found = found
+        self._recolor()
+        self._select(np.array(self.members.items, int), self._region)
 
     def _progress(self, topic: int) -> str:
         places = np.flatnonzero(self.found.topics == topic)

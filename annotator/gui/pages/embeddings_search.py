@@ -1,5 +1,6 @@
 """Search by meaning, to hunt for a rare class."""
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit
 
 from annotator.core import similar
@@ -57,40 +58,41 @@ class SearchTab(Page):
             )
         elif not similar.is_ready(session.project):
             self.placeholder.empty(*meaning.invitation(session))
-        elif (
-            state := (session.project.desk.search_encoder, session.tally.sentences)
-        ) != self._read:
-            self._read = state
-            if self._reading:
-                self._reading.cancel()
-            self._reading = session.begin(
-                "Reading sentences",
-                lambda report: meaning.finder(session, report, Priority.LONG).read_all(),
-                lambda _: self._ask(),
-            )
-            self._reading.ended.connect(self._resume_later)
+        else:
             self.placeholder.fill()
-            self.query.setFocus()
-            self._ask()
+            state = session.project.desk.search_encoder, session.tally.sentences
+            if state != self._read and self._reading not in session.tasks.running:
+                self._reading = session.begin(
+                    "Reading sentences",
+                    lambda report: meaning.finder(session, report, Priority.LONG).read_all(),
+                    lambda _: self._have_read(state),
+                )
+                self._ask()
 
-    def _resume_later(self) -> None:
-        if self._reading and self._reading.cancelled:
-            self._read = None
-            self._is_stale = True
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.invalidate()  # so that a reading that failed or was cancelled resumes on return
+
+    def _have_read(self, state: tuple[str, int]) -> None:
+        self._read = state
+        self._ask()
+        self.invalidate()
 
     def _ask(self) -> None:
         query, unlabeled = self.query.text().strip(), self.unlabeled.isChecked()
         self.queue.setEnabled(False)
         if not query:
             self._asking.drop()
-            advice = "Try “losing a big customer”. The words need not match."
+            advice = (
+                "Try “losing a big customer”. The words need not match. Held-out sentences are "
+                "left out, so that they stay a fair sample."
+            )
             self.browser.placeholder.empty("Search by meaning", advice)
             return
         if self.browser.placeholder.is_empty:
             self.browser.placeholder.empty("Searching…", "")
         self._asking.ask(
             lambda report: meaning.finder(self.session, report, Priority.INSTANT).search(
-                query, _FOUND, unlabeled=unlabeled
+                query, _FOUND, unlabeled=unlabeled, held_out=False
             )
         )
 

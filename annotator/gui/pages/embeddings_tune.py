@@ -29,10 +29,8 @@ class TuneTab(Page):
     def __init__(self, session: Session, loop: Loop) -> None:
         super().__init__()
         self.session, self.loop = session, loop
-        self.base, self.writer = (
-            ModelBox("Encoder to tune", ENCODERS),
-            ModelBox("Instruction model", _WRITERS),
-        )
+        self.base = ModelBox("Encoder to tune", ENCODERS)
+        self.writer = ModelBox("Instruction model", _WRITERS)
         self.by_polarity = button("Tune on my labels", self._tune_by_polarity, "primary")
         polarity = card(
             "By polarity",

@@ -105,15 +105,11 @@ class ErrorsPage(Page):
                 Column("", self._change, 5),
             ],
         )
-        self.showing, self.everything = (
-            Line(role="heading"),
-            button("Show all mistakes", self._clear_filter, "quiet"),
-        )
+        self.showing = Line(role="heading")
+        self.everything = button("Show all mistakes", self._clear_filter, "quiet")
         self.inspector = Inspector(session)
-        self.classes, self.hint = (
-            ClassButtons(scheme, self._relabel, self),
-            Line(role="muted"),
-        )
+        self.classes = ClassButtons(scheme, self._relabel, self)
+        self.hint = Line(role="muted")
         self.inspector.beneath.addWidget(self.hint)
         self.inspector.beneath.addWidget(self.classes)
 
@@ -123,6 +119,7 @@ class ErrorsPage(Page):
             column(card("", self.matrix, self.scores), (self.details, 1), (self.twin_card, 1))
         )
         left.setFixedWidth(410)
+        self.twin_card.hide()
         right = column(
             row((self.showing, 1), self.everything), (self.cases, 1), card("", self.inspector)
         )
@@ -339,7 +336,6 @@ class ErrorsPage(Page):
         )
         self._show_scores()
         self._list(row_)
-        if (
-            len(self.cases.items) == listed and change.annotation.undoes is None
-        ):  # it is still a case
+        is_still_a_case = len(self.cases.items) == listed
+        if is_still_a_case and change.annotation.undoes is None:
             self._list(row_ + 1)

@@ -66,10 +66,8 @@ class LabelPage(Page):
         self.source, self.reason = Line(role="muted"), label(role="chip")
         self.before, self.after = (label(role="neighbour", wrap=True) for _ in range(2))
         self.about = Line(role="heading")
-        self.sentence, self.long_sentence = (
-            Passage("Sentence to label", "sentence"),
-            Passage("Sentence to label"),
-        )
+        self.sentence = Passage("Sentence to label", "sentence")
+        self.long_sentence = Passage("Sentence to label")
         reading = column(
             None,
             self.before,
@@ -227,10 +225,8 @@ class LabelPage(Page):
                 ("Import…", self._import_files),
             )
             return
-        sentence, context = (
-            offer.sentence,
-            labeling.context(self.session.project, offer.sentence.id),
-        )
+        sentence = offer.sentence
+        context = labeling.context(self.session.project, offer.sentence.id)
         is_long = len(sentence.text) > _LONG
         (self.long_sentence if is_long else self.sentence).show_text(sentence.text, sentence.target)
         self.long_sentence.setVisible(is_long)

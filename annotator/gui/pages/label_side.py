@@ -68,7 +68,8 @@ class SidePanel(QWidget):
         self.catch_up()
 
     def show_offer(self, offer: Offer) -> None:
-        self.offer, self.was_seen = offer, False
+        self.offer = offer
+        self.was_seen = self.similar.was_seen = False
         self._asking.drop()
         self.catch_up()
 

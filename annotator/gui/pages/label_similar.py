@@ -35,7 +35,7 @@ class SimilarPanel(Page):
     def show_sentence(self, sentence: Sentence | None) -> None:
         """None while suggestions are hidden."""
         if sentence != self.sentence:
-            self.sentence, self.was_seen = sentence, False
+            self.sentence = sentence
             self._asking.drop()
             self._say("")
             self.invalidate()
@@ -63,7 +63,7 @@ class SimilarPanel(Page):
 
     def _show(self, found: list[Match]) -> None:
         self._say("" if found else "Labelled sentences like this one will show here.")
-        self.was_seen = bool(found)
+        self.was_seen |= bool(found)
         for (title, text), (sentence, cosine) in zip(self.matches, found, strict=False):
             title.setText(
                 f"{capital(self.session.scheme.show(sentence.value or 0))} · {cosine:.0%} alike"

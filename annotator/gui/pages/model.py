@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QTabWidget, QWidget
 
-from annotator.core import exporting, training
+from annotator.core import history, training
 from annotator.core.rounds import Round
 from annotator.formats.charts import Series
 from annotator.gui.dialogs import choosing
@@ -67,10 +67,8 @@ class ModelPage(Page):
     def _training_tab(self) -> QWidget:
         headline = self.session.scheme.headline
         self.state, self.strip, self.loss = Line(role="muted"), LayerStrip(), Plot("Step", "Loss")
-        self.curve, self.advice = (
-            Plot("Training labels", f"Validation {TITLES[headline]}"),
-            label(role="muted", wrap=True),
-        )
+        self.curve = Plot("Training labels", f"Validation {TITLES[headline]}")
+        self.advice = label(role="muted", wrap=True)
         self.rounds = Table[Round](
             "Rounds",
             [
@@ -111,23 +109,19 @@ class ModelPage(Page):
 
     def _layers_tab(self) -> QWidget:
         self.inspector = Inspector(self.session)
-        self.accuracy, self.accuracy_note = (
-            Bars("Held-out score of each layer"),
-            label(role="muted", wrap=True),
-        )
+        self.accuracy = Bars("Held-out score of each layer")
+        self.accuracy_note = label(role="muted", wrap=True)
         title = f"{TITLES[self.session.scheme.layer_metric]} of each layer"
         scores = card(title, self.accuracy, self.accuracy_note, None)
         scores.setFixedWidth(300)
         return tab(row((card("Try a sentence", (self.inspector, 1)), 1), scores, spacing=14))
 
     def refresh(self) -> None:
-        history, active, headline = (
-            self.session.rounds,
-            self.session.active_round,
-            self.session.scheme.headline,
-        )
-        self.rounds.show_items(history[::-1], 0)
-        scored = sorted({r.labels: r.scores[headline] for r in history if r.scores}.items())
+        rounds = self.session.rounds
+        active = self.session.active_round
+        headline = self.session.scheme.headline
+        self.rounds.show_items(rounds[::-1], 0)
+        scored = sorted({r.labels: r.scores[headline] for r in rounds if r.scores}.items())
         band = [score.low for _, score in scored], [score.high for _, score in scored]
         curve = Series(
             [count for count, _ in scored], [score.value for _, score in scored], band=band
@@ -147,13 +141,13 @@ class ModelPage(Page):
         self._show_live()
 
     def _advice(self) -> str:
-        history, validation = self.session.rounds, self.session.tally.labeled("validation")
-        if not any(each.scores for each in history):
+        rounds, validation = self.session.rounds, self.session.tally.labeled("validation")
+        if not any(each.scores for each in rounds):
             return (
                 f"Scores begin at {FEWEST_TO_SCORE} validation labels; you have {validation}. "
                 "They are mixed in as you label."
             )
-        outlook = training.outlook(self.session.project, history)
+        outlook = training.outlook(self.session.project, rounds)
         if outlook is None:
             return "The band is a 95% interval. Keep labelling: a trend needs four scored rounds."
         trend = (
@@ -213,6 +207,6 @@ class ModelPage(Page):
             path := choosing.table_to_save(self, f"round-{chosen.number}-labels")
         ):
             write = partial(
-                exporting.export_round_labels, session.project, chosen, path, overwrite=True
+                history.export_round_labels, session.project, chosen, path, overwrite=True
             )
             choosing.save(session, path, write)

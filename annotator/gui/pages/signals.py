@@ -14,10 +14,8 @@ class SignalsPage(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.inputs = InputBar(session)
-        self.selection, self.forecast = (
-            SelectionTab(session, self.inputs),
-            ForecastTab(session, self.inputs),
-        )
+        self.selection = SelectionTab(session, self.inputs)
+        self.forecast = ForecastTab(session, self.inputs)
         self.tabs = QTabWidget()
         self.tabs.addTab(tab(column(self.selection)), "Stock selection")
         self.tabs.addTab(tab(column(self.forecast)), "Price forecast")

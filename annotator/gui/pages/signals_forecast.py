@@ -38,10 +38,8 @@ class ForecastTab(QWidget):
         self.nli = hub.NLI_MODEL
         self._folder = session.project.cache / "forecaster"
         self.target = Choice("Asset", {})
-        self.days, self.horizon = (
-            spin(2, 120, Question.window, " days"),
-            spin(1, 120, Question.horizon, " days"),
-        )
+        self.days = spin(2, 120, Question.window, " days")
+        self.horizon = spin(1, 120, Question.horizon, " days")
         self.tolerance = spin(1, 100, 100 * Question.tolerance, "%")
         self.hypothesis = having(
             QPlainTextEdit(Question.hypothesis), tabChangesFocus=True, accessibleName="Hypothesis"
@@ -55,7 +53,7 @@ class ForecastTab(QWidget):
             "Look ahead": self.horizon,
             "Tolerance": self.tolerance,
         }
-        settings = card(
+        self.settings = card(
             "",
             form(fields),
             label("Hypothesis to judge each text by"),
@@ -65,12 +63,10 @@ class ForecastTab(QWidget):
             None,
             self.reuse,
         )
-        settings.setFixedWidth(270)
-        self.headline, self.detail, self.latest = (
-            label(role="title"),
-            label(role="muted", wrap=True),
-            label(wrap=True),
-        )
+        self.settings.setFixedWidth(270)
+        self.headline = label(role="title")
+        self.detail = label(role="muted", wrap=True)
+        self.latest = label(wrap=True)
         self.plot = Plot()
         self.lines = Table[Line](
             "Forecast errors",
@@ -102,7 +98,7 @@ class ForecastTab(QWidget):
                 spacing=6,
             )
         )
-        self.setLayout(row(settings, (self.placeholder, 1), spacing=MARGIN))
+        self.setLayout(row(self.settings, (self.placeholder, 1), spacing=MARGIN))
         inputs.prices_changed.connect(self._follow_prices)
         self._follow_prices()
 
@@ -157,7 +153,7 @@ class ForecastTab(QWidget):
 
         self.record = None
         self._follow_prices()
-        session.begin("Forecasting", work, partial(self._adopt, remarks), self.start)
+        session.begin("Forecasting", work, partial(self._adopt, remarks), self.settings)
 
     def _adopt(self, remarks: Remarks, record: Record) -> None:
         self.record = record
@@ -183,10 +179,8 @@ class _ModelsDialog(Dialog):
     def __init__(self, tab: ForecastTab) -> None:
         super().__init__(tab, "Text models", "Use these", 600)
         self._tab = tab
-        self.sentiment, self.nli = (
-            ModelBox("Sentiment model", _SENTIMENT, tab.sentiment),
-            ModelBox("Inference model", _NLI, tab.nli),
-        )
+        self.sentiment = ModelBox("Sentiment model", _SENTIMENT, tab.sentiment)
+        self.nli = ModelBox("Inference model", _NLI, tab.nli)
         advice = (
             "One model scores each text’s sentiment, and another judges whether it supports the "
             "hypothesis. The default for that is a download of 1.6 GB; the MiniLM one is a fifth "

@@ -103,6 +103,7 @@ class InputBar(QWidget):
         self.prices, self._locations, self.notes = None, locations, Remarks()
         self.summary.setText("Reading…")
         self._reading.ask(read)
+        self.prices_changed.emit()
 
     def use_text(self, chosen: list[Source]) -> None:
         self._files = chosen
@@ -133,7 +134,6 @@ class InputBar(QWidget):
 
     def _refuse(self, error: BaseException) -> None:
         self.summary.setText("None yet")
-        self.prices_changed.emit()
         if isinstance(error, UnknownOrder):
             again = partial(self.use_prices, self._locations)
             self.session.tell(

@@ -55,7 +55,7 @@ class SelectionTab(QWidget):
             *(row(Line(title, "muted"), None, value) for title, value in self.figures.items()),
             spacing=6,
         )
-        settings = card(
+        self.settings = card(
             "Score with",
             self.method,
             self.choose_words,
@@ -63,7 +63,7 @@ class SelectionTab(QWidget):
             self.start,
         )
         self.numbers = card("", figures)
-        left = holding(column(settings, self.numbers, None, spacing=12))
+        left = holding(column(self.settings, self.numbers, None, spacing=12))
         left.setFixedWidth(270)
         self.headline, self.detail = label(role="title"), label(role="muted", wrap=True)
         saving = (
@@ -120,11 +120,9 @@ class SelectionTab(QWidget):
             self.choose_words.setText(literal(self.words.name[:28]))
 
     def _start(self) -> None:
-        session, inputs, remarks = (
-            self.session,
-            self.inputs.chosen,
-            Remarks(notices=[*self.inputs.notes.notices]),
-        )
+        session = self.session
+        inputs = self.inputs.chosen
+        remarks = Remarks(notices=[*self.inputs.notes.notices])
         rules = Rules(
             self.top.value() / 100,
             self.cost.value(),
@@ -137,17 +135,15 @@ class SelectionTab(QWidget):
             documents = inputs.documents(session, remarks)
             given = documents, scorer, models.speaker(session.project).key
             if not self._scored or self._scored[0] != given or scorer.method in ("words", "blend"):
-                runner, fetch = (
-                    partial(session.runner, priority=Priority.LONG),
-                    partial(downloads.fetch, report=report),
-                )
+                runner = partial(session.runner, priority=Priority.LONG)
+                fetch = partial(downloads.fetch, report=report)
                 self._scored = (
                     given,
                     news.score(session.project, documents, scorer, runner, fetch, report),
                 )
             return backtests.run(self._scored[1], inputs.prices, rules, remarks)
 
-        session.begin("Backtest", work, partial(self._adopt, remarks), self.start)
+        session.begin("Backtest", work, partial(self._adopt, remarks), self.settings)
 
     def _adopt(self, remarks: Remarks, found: Backtest) -> None:
         self.found, self._remarks = found, remarks

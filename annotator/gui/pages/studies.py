@@ -34,10 +34,8 @@ class StudiesPage(Page):
         self.names.addItems([each.title for each in STUDIES.values()])
         self.names.setCurrentRow(0)
         self.question, self.state = Line(role="heading"), Line(role="muted")
-        self.start, self.words = (
-            button("Run", self._start, "primary"),
-            button("Word list…", self._choose_words),
-        )
+        self.start = button("Run", self._start, "primary")
+        self.words = button("Word list…", self._choose_words)
         self.plot = Plot()
         headline = session.scheme.headline
         other = "mse" if session.scheme.continuous else "accuracy"

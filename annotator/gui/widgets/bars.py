@@ -126,11 +126,9 @@ class PredictionView(QWidget):
     def show_layers(self, speaker: str, layers: Floats, cut_short: bool) -> None:
         """`layers`: [depth, width], the last being the model's own answer."""
         scheme, depth = self.scheme, len(layers)
-        shares, values, polarity = (
-            scheme.probabilities(layers),
-            scheme.values(layers),
-            scheme.polarity.tolist(),
-        )
+        shares = scheme.probabilities(layers)
+        values = scheme.values(layers)
+        polarity = scheme.polarity.tolist()
         self.speaker.setText(f"{speaker}: {values[-1]:+.2f}" if scheme.continuous else speaker)
         top = zip(scheme.classes, shares[-1].tolist(), polarity, strict=True)
         self.classes.show_bars(

@@ -69,7 +69,7 @@ class Browser(QWidget):
             ],
             lines=2,
         )
-        for detail in (2, 3, 5):
+        for detail in (2, 3, 4, 5):
             self.table.setColumnHidden(detail, rank is not None)
         header = self.table.horizontalHeader()
         header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)

@@ -36,9 +36,8 @@ class ClassButtons(QWidget):
             each.setAccessibleName(f"Label {scheme.classes[index]}")
             each.setMinimumWidth(60)  # long names are clipped rather than widening the window
             grid.addWidget(each, *divmod(index, across))
-            keys.Binding(
-                keys_in, f"class{index}", each.click
-            )  # so a disabled button disables its key
+            # Through the button, so that disabling it disables its key.
+            keys.Binding(keys_in, f"class{index}", each.click)
         for signal in (keys.events.changed, theme.state.changed):
             signal.connect(self._dress)
         self._dress()

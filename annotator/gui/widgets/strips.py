@@ -92,11 +92,9 @@ class StatusStrip(QFrame):
     def __init__(self, session: Session, loop: Loop) -> None:
         super().__init__()
         self.session, self.loop = session, loop
-        self.count, self.state, self.score = (
-            label(role="heading"),
-            Line(role="muted"),
-            label(role="muted"),
-        )
+        self.count = label(role="heading")
+        self.state = Line(role="muted")
+        self.score = label(role="muted")
         self.gauge = Gauge()
         self.pause = button("Pause", loop.toggle_pause, "quiet")
         self.cancel = button("Cancel", loop.cancel, "quiet")

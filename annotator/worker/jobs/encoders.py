@@ -89,7 +89,7 @@ def tune_polarity(order: TunePolarity, report: Report) -> list[Gain]:
     tuner.by_polarity(learning.texts, learning.polarities, recipe, report)
     tuner.save(order.folder)
     vectors, after = measure(order.folder)
-    Axis.fit(vectors, learning.polarities).save(order.folder)
+    Axis.fit(learning.texts, vectors, learning.polarities).save(order.folder)
     return [
         Gain("neighbor_accuracy", split, len(part.texts), old, new)
         for (split, part), old, new in zip(order.held_out.items(), before, after, strict=True)

@@ -93,10 +93,8 @@ def untouched(order: Trial, report: Report) -> list[Outcome]:
 
 def word_list(order: Trial, report: Report) -> list[Outcome]:
     assert order.lexicon is not None
-    scheme, found = (
-        order.scheme,
-        lexicon.polarity(order.lexicon, [each.text for each in order.validation.texts]),
-    )
+    scheme = order.scheme
+    found = lexicon.polarity(order.lexicon, [each.text for each in order.validation.texts])
     nearest = np.abs(np.sign(found)[:, None] - scheme.polarity).argmin(1).astype(float)
     return [_outcome(order, found if scheme.continuous else nearest, 0)]
 
