@@ -1,53 +1,110 @@
 """Take the manual's screenshots from the demo: `python -m docs.screenshots [FOLDER]`.
 
-With a folder, it takes every page in both themes instead, for a look after a change.
+With a folder, it takes every page, tab and dialog in both themes instead, empty and full, for a
+look after a change. Set QT_SCALE_FACTOR=2 to see them at 200%.
 """
 
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QDialog, QTabWidget, QWidget
 
 from annotator.core import demo
+from annotator.core.project import Project
 from annotator.gui import app, preferences, theme
 from annotator.gui.session import Notice
 from annotator.gui.window import MainWindow
-from annotator.gui.workspace import PAGES
-from model_core.hub import FALLBACK_MODEL
+from annotator.gui.workspace import PAGES, Workspace
+from model_core import hub
 from tests.gui.driving import activate, pause, press, until
 
+_DIALOGS = (
+    *("New project…", "Import pasted text…", "Import from Hugging Face…", "Undo an import…"),
+    *("Export labels…", "Export model…", "Restore a backup…", "Guidelines…"),
+    *("Choose base model…", "Keyboard shortcuts…", "About FinLabel"),
+)
 
-def main(window: MainWindow, scratch: Path, folder: Path | None) -> None:
-    window.resize(1280, 700)
-    activate(window)
-    workspace = window.adopt(demo.open_at(scratch / "Demo", FALLBACK_MODEL))
+
+def settle(workspace: Workspace) -> None:
+    for _ in range(2):  # one answer often prompts another question
+        pause(0.4)
+        until(lambda: not workspace.session.tasks.running, 300)
+
+
+def dress(look: str) -> None:
+    preferences.put("theme", look)
+    theme.apply()
+    pause(0.2)
+
+
+def trained_demo(window: MainWindow, scratch: Path) -> Workspace:
+    hub.fetch(hub.SEARCH_MODEL)
+    workspace = window.adopt(demo.open_at(scratch / "Demo", hub.FALLBACK_MODEL))
     until(lambda: workspace.session.rounds, 300)
     workspace.session.noticed.emit(Notice("", topic="project"))
     label = workspace.show_page("Label")
     while not (label.offer.reason.startswith("close call") and len(label.offer.sentence.text) > 70):
         press(window, "s")
     label.saved.clear()
-    here = Path(__file__).parent
-    shots = [(page, look) for page in PAGES for look in ("light", "dark")]
-    for page, look in shots if folder else [("Label", "light"), ("Errors", "dark")]:
-        preferences.put("theme", look)
-        theme.apply()
-        workspace.show_page(page)
-        pause(0.5)
-        until(lambda: not workspace.session.tasks.running)
-        pause(1.5)
-        window.grab().save(
-            str(folder / f"{page}-{look}.png" if folder else here / f"{page.lower()}.png")
-        )
+    return workspace
+
+
+def views(window: MainWindow, workspace: Workspace) -> Iterator[tuple[str, QWidget]]:
+    for name in PAGES:
+        tabs = workspace.show_page(name).findChild(QTabWidget)
+        for index in range(tabs.count() if tabs else 1):
+            if tabs:
+                tabs.setCurrentIndex(index)
+            settle(workspace)
+            yield f"{name}{index}", window
+    for action in window.findChildren(QAction) if workspace.session.rounds else ():
+        if action.text() in _DIALOGS:
+            action.trigger()
+            dialog = until(
+                lambda: next((d for d in window.findChildren(QDialog) if d.isVisible()), None)
+            )
+            yield f"dialog {action.text().strip('…')}", dialog
+            dialog.reject()
+
+
+def everything(window: MainWindow, scratch: Path, folder: Path) -> None:
+    for state in ("empty", "full"):
+        if state == "empty":
+            workspace = window.adopt(Project.create(scratch / "Empty", model=hub.FALLBACK_MODEL))
+        else:
+            workspace = trained_demo(window, scratch)
+        for name, widget in views(window, workspace):
+            for look in ("light", "dark"):
+                dress(look)
+                widget.grab().save(str(folder / f"{state} {name} {look}.png"))
+
+
+def manual(window: MainWindow, scratch: Path) -> None:
+    workspace = trained_demo(window, scratch)
+    for name, look in (("Label", "light"), ("Errors", "dark"), ("Embeddings", "light")):
+        dress(look)
+        page = workspace.show_page(name)
+        if name == "Embeddings":
+            page.tabs.setCurrentIndex(1)
+        settle(workspace)
+        window.grab().save(str(Path(__file__).with_name(f"{name.lower()}.png")))
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = name
         main_window = app.start(QApplication([]))
+        main_window.resize(1280, 690)
+        sys.excepthook = sys.__excepthook__
+        activate(main_window)
         try:
-            main(main_window, Path(name), Path(sys.argv[1]) if sys.argv[1:] else None)
+            if sys.argv[1:]:
+                everything(main_window, Path(name), Path(sys.argv[1]))
+            else:
+                manual(main_window, Path(name))
         finally:
             main_window.close()

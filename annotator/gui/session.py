@@ -168,14 +168,14 @@ class Session(QObject):
         self._watch.stop()
         self._idle.stop()
         self.tasks.close()
-        self.model_worker.close()
-        self.file_worker.close()
-        self.tasks.wait(2)
         # Not a daemon: the window need not wait for the last backup, but the program does.
         self.closing = threading.Thread(target=self._put_away, name="closing")
         self.closing.start()
 
     def _put_away(self) -> None:
+        self.model_worker.close()
+        self.file_worker.close()
+        self.tasks.wait(2)
         with closing(self.project), suppress(UserError, OSError):
             if self.project.database.path is None:
                 self.project.pool().release()

@@ -95,7 +95,7 @@ class Tasks(QObject):
 
     def wait(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
-        for thread in self.running.values():
+        for thread in list(self.running.values()):
             thread.join(max(0, deadline - time.monotonic()))
 
     def _deliver(self, message: tuple[Task, Callable[[Any], object] | None, Any]) -> None:

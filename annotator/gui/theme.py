@@ -85,6 +85,7 @@ def apply() -> None:
     font = QFont(_system_font())
     size = max(font.pointSizeF(), 10) + preferences.get("text_size", 0)
     font.setPointSizeF(size)
+    app.setStyleSheet("")  # replacing one sheet with another takes five times as long
     app.setFont(font)
     app.setPalette(_palette())
     sizes = {

@@ -1,6 +1,6 @@
 """An open project: the sidebar, its pages, and the strips around them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
@@ -8,12 +8,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from annotator.core.project import Project
-from annotator.gui import preferences
+from annotator.gui import preferences, theme
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Task
-from annotator.gui.widgets.basics import column, row
+from annotator.gui.widgets.basics import column, row, scrolling
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 
 PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals")
@@ -25,12 +25,17 @@ def dialogs(name: str) -> Any:
     return import_module(f"annotator.gui.dialogs.{name}")
 
 
+def _module_of(page: str) -> Any:
+    return import_module(f"annotator.gui.pages.{page.lower()}")
+
+
 class Workspace(QWidget):
     def __init__(self, project: Project) -> None:
         super().__init__()
         self.session = session = Session(project)
         self.loop = Loop(session)
         self.pages: dict[str, QWidget] = {}
+        self._frames: dict[str, QWidget] = {}
         self.sidebar = having(
             QListWidget(),
             objectName="sidebar",
@@ -38,7 +43,8 @@ class Workspace(QWidget):
             focusPolicy=Qt.FocusPolicy.NoFocus,
         )
         self.sidebar.addItems(PAGES)
-        self.sidebar.setFixedWidth(136)
+        self._fit_sidebar()
+        theme.state.changed.connect(self._fit_sidebar)
         for place in range(len(PAGES)):
             self.sidebar.item(place).setSizeHint(QSize(0, 38))
         self.stack = QStackedWidget()
@@ -49,6 +55,7 @@ class Workspace(QWidget):
         self.setLayout(column((middle, 1), self._activities, self.status, spacing=0))
         self.sidebar.currentTextChanged.connect(self.show_page)
         session.noticed.connect(self.notices.post)
+        session.changed.connect(self.notices.age)
         session.began.connect(self._watch)
         session.picked.connect(self._label_next)
         self.loop.model_wanted.connect(self._choose_model)
@@ -62,8 +69,10 @@ class Workspace(QWidget):
     def show_page(self, name: str) -> Any:
         if name not in self.pages:
             self.pages[name] = self._build(name)
-            self.stack.addWidget(self.pages[name])
-        self.stack.setCurrentWidget(self.pages[name])
+            # With large text or several notices, a page scrolls rather than outgrow the screen.
+            self._frames[name] = scrolling(column(self.pages[name]))
+            self.stack.addWidget(self._frames[name])
+        self.stack.setCurrentWidget(self._frames[name])
         self.sidebar.setCurrentRow(PAGES.index(name))
         self.pages[name].setFocus()
         return self.pages[name]
@@ -91,14 +100,14 @@ class Workspace(QWidget):
             "Studies": (self.loop,),
             "Embeddings": (self.loop,),
         }
-        create: Callable[..., QWidget] = getattr(
-            import_module(f"annotator.gui.pages.{name.lower()}"), f"{name}Page"
-        )
-        return create(self.session, *extras.get(name, ()))
+        return getattr(_module_of(name), f"{name}Page")(self.session, *extras.get(name, ()))
 
     def _start(self) -> None:
         self.loop.start()
-        self.session.tasks.start(lambda _: import_module("pyqtgraph"))  # a third of a second
+        self.session.tasks.start(lambda _: [_module_of(name) for name in PAGES])  # ahead of need
+
+    def _fit_sidebar(self) -> None:
+        self.sidebar.setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, PAGES)) + 54)
 
     def _watch(self, task: Task) -> None:
         self._activities.addWidget(Activity(task))

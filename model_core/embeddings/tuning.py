@@ -27,7 +27,7 @@ from model_core.neural.training import random_batches
 from model_core.progress import Progress, Report, quietly
 from model_core.recipe import Recipe
 
-POLARITY = Recipe(epochs=3, learning_rate=2e-4, batch_size=32, warmup=0.1)
+POLARITY = Recipe(epochs=3, learning_rate=1e-4, batch_size=32, warmup=0.1)
 RETRIEVAL = Recipe(epochs=3, learning_rate=1e-4, batch_size=8, warmup=0.1)  # passages in a batch
 _TUNED_WIDTH = 384  # that those rates suit; a wider model needs a lower one
 _QUERIES_A_PASSAGE = 8  # in one batch

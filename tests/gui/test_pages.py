@@ -3,7 +3,15 @@ from functools import partial
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
-from PySide6.QtWidgets import QDialog, QMessageBox
+from PySide6.QtWidgets import (
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+)
 
 from annotator.core import demo, rounds, safekeeping, training
 from annotator.core.importing import Source
@@ -52,15 +60,30 @@ def trained(project):
     "scheme", [SENTIMENT, FIVE_CLASS, SCORE, Scheme(("M&A", "<other>"))], ids=Scheme.describe
 )
 def test_every_page_of_an_empty_project_fits_a_small_screen(window, opened, make_project, scheme):
+    window.resize(1280, 690)
     workspace = opened(make_project(scheme=scheme))
     for number, name in enumerate(PAGES, 1):
         press(window, str(number), CTRL)
         pause(0.05)
-        assert workspace.stack.currentWidget() is workspace.pages[name]
+        assert [each for each, page in workspace.pages.items() if page.isVisible()] == [name]
+        frame = workspace.stack.currentWidget()
+        assert not frame.verticalScrollBar().isVisible(), name
+        assert not frame.horizontalScrollBar().isVisible(), name
         assert window.isActiveWindow()  # no part flashed up as a window of its own
     assert workspace.pages["Label"].placeholder.is_empty
-    assert window.minimumSizeHint().width() <= 1280
-    assert window.minimumSizeHint().height() <= 690
+    assert window.size().toTuple() == (1280, 690)
+
+
+def test_every_control_has_a_name_for_a_screen_reader_and_the_page_is_remembered(opened, project):
+    workspace = opened(project)
+    kinds = QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit
+    for name in PAGES:
+        controls = [each for kind in kinds for each in workspace.show_page(name).findChildren(kind)]
+        own = [c for c in controls if not isinstance(c.parent(), kinds)]
+        assert not [
+            c for c in own if not c.accessibleName() and c.window() is workspace.window()
+        ], name
+    assert opened(project).sidebar.currentItem().text() == PAGES[-1]
 
 
 def test_a_new_project_takes_a_dropped_file_and_asks_what_its_numbers_mean(window, tmp_path, bert):

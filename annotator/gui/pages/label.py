@@ -16,7 +16,17 @@ from annotator.gui import keys
 from annotator.gui.pages.label_side import SidePanel
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Line, button, card, column, label, literal, row, scrolling
+from annotator.gui.widgets.basics import (
+    Line,
+    button,
+    card,
+    clipped,
+    column,
+    label,
+    literal,
+    row,
+    scrolling,
+)
 from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.passage import Passage
@@ -233,8 +243,8 @@ class LabelPage(Page):
         self.sentence.setVisible(not is_long)
         self.source.setText(_source(context.row))
         self.reason.setText(offer.reason)
-        self.before.setText("…" * (len(context.before) > _NEIGHBOUR) + context.before[-_NEIGHBOUR:])
-        self.after.setText(context.after[:_NEIGHBOUR] + "…" * (len(context.after) > _NEIGHBOUR))
+        self.before.setText(clipped(context.before[::-1], _NEIGHBOUR)[::-1])
+        self.after.setText(clipped(context.after, _NEIGHBOUR))
         self.about.setText(sentence.target and f"About {sentence.target}")
         self.note.setText(sentence.note)
         for part in (self.before, self.after, self.about, self.note):

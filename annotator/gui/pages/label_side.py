@@ -16,7 +16,7 @@ from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
 from annotator.gui.widgets.bars import PredictionView
-from annotator.gui.widgets.basics import button, card, column, label, row, scrolling, tab
+from annotator.gui.widgets.basics import button, card, clipped, column, label, row, scrolling, tab
 from annotator.worker.serving import Priority
 
 _MISSES = 8
@@ -114,8 +114,7 @@ class SidePanel(QWidget):
             return "The model agreed."
         text = offer.sentence.text
         self._misses.appendleft(
-            f"{text[:110]}{'…' * (len(text) > 110)}\nYou: {scheme.show(value)}. Model: "
-            f"{scheme.show(predicted)}."
+            f"{clipped(text, 110)}\nYou: {scheme.show(value)}. Model: {scheme.show(predicted)}."
         )
         self.misses.setText("\n\n".join(self._misses))
         return f"The model said {scheme.show(predicted)}."

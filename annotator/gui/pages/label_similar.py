@@ -5,7 +5,7 @@ from annotator.core.similar import Match
 from annotator.gui import meaning
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import button, capital, column, label, row, scrolling
+from annotator.gui.widgets.basics import button, capital, clipped, column, label, row, scrolling
 from annotator.gui.widgets.page import Page
 from annotator.store.records import Sentence
 from annotator.worker.serving import Priority
@@ -68,6 +68,6 @@ class SimilarPanel(Page):
             title.setText(
                 f"{capital(self.session.scheme.show(sentence.value or 0))} · {cosine:.0%} alike"
             )
-            text.setText(sentence.text[:_LONGEST] + "…" * (len(sentence.text) > _LONGEST))
+            text.setText(clipped(sentence.text, _LONGEST))
             title.show()
             text.show()

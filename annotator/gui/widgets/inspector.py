@@ -24,7 +24,7 @@ class Inspector(QWidget):
         self.target = ""
         self.editor = QPlainTextEdit(placeholderText="Type any sentence", tabChangesFocus=True)
         self.editor.setAccessibleName("Sentence to try")
-        self.editor.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 22)
+        self.editor.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 26)
         self.words = Passage("The words that drove the prediction")
         self.legend = label(
             "Blue words push towards positive; orange, underlined ones towards negative.",

@@ -53,7 +53,7 @@ class Placeholder(QStackedWidget):
 
 
 class Page(QWidget):
-    """A hidden page does no work: it only notes that it is out of date."""
+    """A hidden page, or part of one, does no work: it only notes that it is out of date."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -2,39 +2,51 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from html import escape
 from pathlib import Path
+from typing import Any
 
 import pyqtgraph
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QSizePolicy
 
 from annotator.files import published
 from annotator.formats.charts import Chart, Series
 from annotator.gui import theme
 from annotator.gui.widgets.basics import column
+from annotator.gui.widgets.page import Page
 from model_core.errors import UserError
 
 _HUES = ("accent", "negative", "positive", "muted", "problem", "text")
 _SYMBOLS = "ostd+x"  # so that colour is not the only cue
 
 
-class Plot(QWidget):
+class Plot(Page):
+    """It is drawn only when it is seen."""
+
     def __init__(self, x_title: str = "", y_title: str = "") -> None:
         super().__init__()
         self.chart = Chart(x_title, y_title)
         self._message = ""
-        self._view = pyqtgraph.PlotWidget(enableMenu=False)
-        self._view.setMouseEnabled(False, False)
-        self._view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._view.hideButtons()
-        self._legend = self._view.getPlotItem().legend = pyqtgraph.LegendItem()
-        self._view.getPlotItem().layout.addItem(self._legend, 4, 1)  # below, where it hides nothing
+        self._box = column()
         self.setMinimumHeight(130)
-        self.setLayout(column(self._view))
-        theme.state.changed.connect(self._draw)
-        self._draw()
+        self.setLayout(self._box)
+        theme.state.changed.connect(self.invalidate)
+
+    @cached_property
+    def _view(self) -> Any:
+        view = pyqtgraph.PlotWidget(enableMenu=False)
+        view.setMouseEnabled(False, False)
+        view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        view.hideButtons()
+        plot = view.getPlotItem()
+        plot.legend = pyqtgraph.LegendItem()
+        plot.layout.addItem(plot.legend, 4, 1)  # below, where it hides nothing
+        self._box.addWidget(view)
+        return view
 
     def show_series(self, series: Sequence[Series], otherwise: str = "") -> None:
         self._message = otherwise
@@ -42,21 +54,23 @@ class Plot(QWidget):
 
     def show_chart(self, chart: Chart) -> None:
         self.chart = chart
-        self._draw()
+        self.invalidate()
 
     def save(self, path: Path, *, overwrite: bool = True) -> None:
+        self.refresh()
         with published(path, replace=overwrite) as draft:
             if not self.grab().save(str(draft), "PNG"):
                 raise UserError(f"{path.name} could not be written.")
 
-    def _draw(self) -> None:
+    def refresh(self) -> None:
         view, muted, chart = self._view, theme.color("muted"), self.chart
         self.setAccessibleName(f"{chart.y_title} against {chart.x_title}")
+        legend = view.getPlotItem().legend
         view.clear()
         view.setBackground(theme.color("surface"))
-        self._legend.setLabelTextColor(theme.color("text"))
-        self._legend.setColumnCount(max(len(chart.series), 1))
-        self._legend.setVisible(any(each.name for each in chart.series))
+        legend.setLabelTextColor(theme.color("text"))
+        legend.setColumnCount(max(len(chart.series), 1))
+        legend.setVisible(any(each.name for each in chart.series))
         for side, title in (("bottom", chart.x_title), ("left", chart.y_title)):
             axis = view.getAxis(side)
             axis.setPen(theme.color("edge"))

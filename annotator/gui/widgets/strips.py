@@ -13,6 +13,7 @@ from annotator.gui.widgets.basics import Line, button, column, counted, holding,
 from model_core.metrics import TITLES
 
 _GRACE_MS = 400  # work that ends sooner is never shown
+_LIFETIME = 10  # labels
 
 
 class Notices(QWidget):
@@ -21,6 +22,7 @@ class Notices(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shown: dict[str, tuple[Notice, QFrame]] = {}
+        self._age = 0
         self._stack = column(spacing=0)
         self.setLayout(self._stack)
 
@@ -36,6 +38,18 @@ class Notices(QWidget):
         frame = holding(line, "alert" if notice.is_problem else "banner")
         self.shown[notice.topic] = notice, frame
         self._stack.addWidget(frame)
+        if notice.topic == "general":
+            self._age = 0
+
+    def age(self) -> None:
+        """News that someone has worked on past goes by itself. A problem stays."""
+        self._age += 1
+        if (
+            self._age == _LIFETIME
+            and "general" in self.shown
+            and not self.shown["general"][0].is_problem
+        ):
+            self._withdraw("general")
 
     def _withdraw(self, topic: str) -> None:
         if topic in self.shown:
