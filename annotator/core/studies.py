@@ -1,11 +1,13 @@
 """Running a study a step at a time, keeping what is done, and acting on the result."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from hashlib import blake2b
 from operator import itemgetter
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from annotator.core import models, rounds
@@ -105,19 +107,25 @@ class Run:
     @property
     def best(self) -> Outcome | None:
         """The winner of a finished study whose steps are settings that the project could take."""
-        is_finished = all(step.name in self.done for step in self.steps)
-        if not is_finished or not (
-            any(step.recipe for step in self.steps) or any(o.base for o in self.outcomes)
-        ):
+        if not all(step.name in self.done for step in self.steps):
             return None
-        settable = [o for step in self.steps for o in self.done[step.name] if o.x != 0]
-        return max(settable, key=lambda each: each.scores[self.project.scheme.headline].value)
+        has_base = any(each.base for each in self.outcomes)
+        settable = [self.done[s.name] for s in self.steps if s.recipe or s.strategy or has_base]
+        counts = Counter(each.x for each in self.outcomes)
+
+        def merit(curve: list[Outcome]) -> float:
+            """A learning curve is judged at the numbers of labels that the other has too."""
+            shared = [each for each in curve if counts[each.x] > 1] or curve
+            return fmean(each.scores[self.project.scheme.headline].value for each in shared)
+
+        return max(settable, key=merit)[-1] if settable else None
 
     def apply(self) -> Outcome:
         if (best := self.best) is None:
             raise UserError("This study has no setting to apply.")
-        changes = next(step.recipe for step in self.steps if step.name == best.name)
-        self.project.configure(recipe=replace(self.project.desk.recipe, **changes))
+        step, desk = next(s for s in self.steps if s.name == best.name), self.project.desk
+        recipe = replace(desk.recipe, **step.recipe)
+        self.project.configure(recipe=recipe, strategy=step.strategy or desk.strategy)
         if best.base:
             models.choose_base(self.project, best.base)
         return best

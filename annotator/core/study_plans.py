@@ -31,6 +31,7 @@ class Step:
     work: Callable[[Runner], list[Outcome]]
     effort: float  # sentences through one learning layer
     recipe: dict[str, Any] = field(default_factory=dict)  # what applying it would change
+    strategy: str | None = None
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,12 @@ def _labels(setting: Setting) -> list[Step]:
             with closing(simulation.Replay(replace(plan, strategy=strategy))) as replay:
                 return [Outcome(name, scores, None, count) for count, scores in replay.curve(run)]
 
-        return Step(name, work, rounds * (8 * budget + min(len(pool), 3000) + len(validation)))
+        return Step(
+            name,
+            work,
+            rounds * (8 * budget + min(len(pool), 3000) + len(validation)),
+            strategy=strategy,
+        )
 
     active = DEFAULT_STRATEGY if project.desk.strategy == "random" else project.desk.strategy
     return [step("Active", active, 14), step("Random", "random", 5)]

@@ -46,6 +46,7 @@ DARK = Colors(
 class _State(QObject):
     changed = Signal()
     colors = LIGHT
+    scale = 1.0  # of the text, against the size that widths are given for
 
 
 state = _State()
@@ -85,6 +86,7 @@ def apply() -> None:
     font = QFont(_system_font())
     size = max(font.pointSizeF(), 10) + preferences.get("text_size", 0)
     font.setPointSizeF(size)
+    state.scale = size / (size - preferences.get("text_size", 0))
     app.setStyleSheet("")  # replacing one sheet with another takes five times as long
     app.setFont(font)
     app.setPalette(_palette())

@@ -8,12 +8,13 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from annotator.core.project import Project
-from annotator.gui import preferences, theme
+from annotator.gui import preferences
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Task
-from annotator.gui.widgets.basics import column, row, scrolling
+from annotator.gui.widgets.basics import column, fix_width, row
+from annotator.gui.widgets.page import Frame
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 
 PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals")
@@ -43,8 +44,7 @@ class Workspace(QWidget):
             focusPolicy=Qt.FocusPolicy.NoFocus,
         )
         self.sidebar.addItems(PAGES)
-        self._fit_sidebar()
-        theme.state.changed.connect(self._fit_sidebar)
+        fix_width(self.sidebar, 136)
         for place in range(len(PAGES)):
             self.sidebar.item(place).setSizeHint(QSize(0, 38))
         self.stack = QStackedWidget()
@@ -69,8 +69,7 @@ class Workspace(QWidget):
     def show_page(self, name: str) -> Any:
         if name not in self.pages:
             self.pages[name] = self._build(name)
-            # With large text or several notices, a page scrolls rather than outgrow the screen.
-            self._frames[name] = scrolling(column(self.pages[name]))
+            self._frames[name] = Frame(self.pages[name])
             self.stack.addWidget(self._frames[name])
         self.stack.setCurrentWidget(self._frames[name])
         self.sidebar.setCurrentRow(PAGES.index(name))
@@ -105,9 +104,6 @@ class Workspace(QWidget):
     def _start(self) -> None:
         self.loop.start()
         self.session.tasks.start(lambda _: [_module_of(name) for name in PAGES])  # ahead of need
-
-    def _fit_sidebar(self) -> None:
-        self.sidebar.setFixedWidth(max(map(self.fontMetrics().horizontalAdvance, PAGES)) + 54)
 
     def _watch(self, task: Task) -> None:
         self._activities.addWidget(Activity(task))

@@ -43,6 +43,11 @@ def test_each_study_runs_from_the_command_line(qapp, labeled, finlabel, tmp_path
     assert all(row["low"] <= row["high"] for row in found["results"])
     assert len((tmp_path / "table.csv").read_text().splitlines()) == len(found["results"]) + 1
     assert finlabel("study", name, labeled.folder, "--estimate").json["seconds"] == 0
+    assert (found["best"] is None) == (name in ("layers", "baselines"))
+    if name == "labels":
+        finlabel("study", name, labeled.folder, "--apply")
+        labeled.reload()
+        assert (labeled.desk.strategy == "random") == (found["best"] == "Random")
 
 
 def test_a_word_list_that_knows_the_verbs_is_always_right(labeled, tmp_path):

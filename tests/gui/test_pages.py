@@ -269,3 +269,14 @@ def test_a_study_runs_plots_and_applies_from_its_page(opened, trained, tmp_path)
     best = page.run.best.name
     page.apply.click()
     assert page.session.project.desk.recipe.slanted == (best != "No strategy")
+
+
+def test_visiting_the_team_settings_changes_none_of_them(opened, project):
+    project.share(overlap={"percent": 20, "readers": 4})
+    page = opened(project).show_page("Team")
+    page.tabs.setCurrentIndex(2)
+    page.name.setFocus()
+    pause(0.05)
+    page.name.editingFinished.emit()
+    project.reload()
+    assert (project.overlap.percent, project.overlap.readers, project.desk.person) == (20, 4, "me")

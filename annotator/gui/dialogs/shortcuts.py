@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QKeySequenceEdit, QWidget
 
 from annotator.gui import keys
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.qt import having
+from annotator.gui.qt import having, timer
 from annotator.gui.widgets.basics import button, column, form, label, row, scrolling
 from model_core.schemes import Scheme
 
@@ -47,8 +47,8 @@ class ShortcutsDialog(Dialog):
                 1,
             )
         )
-        self.resize(660, 600)
-        self.go.setFocus()
+        self.resize(680, 640)
+        timer(self, 0, self.go.setFocus).start()  # or the first key pressed would be bound
 
     def perform(self) -> None:
         keys.rebind(

@@ -19,7 +19,16 @@ from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import Choice, Line, capital, column, holding, label, row
+from annotator.gui.widgets.basics import (
+    Choice,
+    Line,
+    capital,
+    column,
+    fix_width,
+    holding,
+    label,
+    row,
+)
 from annotator.gui.widgets.table import Column, Table
 from model_core.errors import UserError
 from model_core.texts import SPLITS
@@ -226,7 +235,7 @@ def _grid(fields: dict[str, QWidget]) -> QGridLayout:
         grid.addWidget(label(title), line, 2 * across, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(field, line, 2 * across + 1)
         field.setAccessibleName(field.accessibleName() or title)
-        field.setFixedWidth(128)
+        fix_width(field, 128)
     for across in range(4):
         grid.setColumnMinimumWidth(2 * across, 100)
         grid.setColumnMinimumWidth(2 * across + 1, 128)

@@ -16,7 +16,16 @@ from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base_model import ModelDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, button, capital, card, column, label, row
+from annotator.gui.widgets.basics import (
+    Choice,
+    button,
+    capital,
+    card,
+    column,
+    fix_width,
+    label,
+    row,
+)
 from annotator.gui.widgets.model_box import ENCODERS, ModelBox
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.table import Column, Table
@@ -65,7 +74,7 @@ class CompareTab(Page):
             row(button("Add…", self._ask_for_another), button("Use for search", self._use), None),
             self.start,
         )
-        settings.setFixedWidth(280)
+        fix_width(settings, 280)
         self.results = Table[Standing](
             "Scores",
             [

@@ -7,7 +7,7 @@ from annotator.core.similar import Map
 from annotator.gui import meaning, theme
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import Choice, Line, button, card, column, holding, row
+from annotator.gui.widgets.basics import Choice, Line, button, card, column, fix_width, holding, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.scatter import Scatter
 from annotator.gui.widgets.table import Column, Table, label_column
@@ -48,7 +48,7 @@ class MapTab(Page):
         )
         self.queue = button("", self._label_next, "primary")
         side = holding(column((self.topics, 1), (self.members, 1), self.queue))
-        side.setFixedWidth(370)
+        fix_width(side, 370)
         chart = column(
             row(self.colors, (self.legend, 1), spacing=12), (card("", (self.scatter, 1)), 1)
         )

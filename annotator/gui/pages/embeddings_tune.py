@@ -11,7 +11,7 @@ from annotator.gui import meaning
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import button, card, column, form, holding, label, row
+from annotator.gui.widgets.basics import button, card, column, fix_width, form, holding, label, row
 from annotator.gui.widgets.model_box import ENCODERS, ModelBox
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.table import Column, Table
@@ -62,7 +62,7 @@ class TuneTab(Page):
         self.settings = holding(
             column(form({"Start from": self.base}), polarity, retrieval, None, spacing=12)
         )
-        self.settings.setFixedWidth(470)
+        fix_width(self.settings, 470)
         self.kept = Table[Path](
             "Tuned encoders", [Column("Tuned encoders", lambda folder: folder.name)]
         )

@@ -17,6 +17,7 @@ from annotator.gui.widgets.basics import (
     card,
     column,
     counted,
+    fix_width,
     holding,
     label,
     row,
@@ -118,7 +119,7 @@ class ErrorsPage(Page):
         left = holding(
             column(card("", self.matrix, self.scores), (self.details, 1), (self.twin_card, 1))
         )
-        left.setFixedWidth(410)
+        fix_width(left, 410)
         self.twin_card.hide()
         right = column(
             row((self.showing, 1), self.everything), (self.cases, 1), card("", self.inspector)
@@ -279,13 +280,13 @@ class ErrorsPage(Page):
             title = "Two by two, the most alike first"
         self.showing.setText(f"{title} ({len(places):,})")
         self.everything.setEnabled(bool(cell or group))
-        for place in (2, 3):
-            self.cases.setColumnHidden(place, found.origin == "twins")
+        self.cases.setColumnHidden(2, found.origin == "twins")
+        self.cases.setColumnHidden(3, found.origin == "twins" or scheme.continuous)
         self.cases.setColumnHidden(4, self.result.other is None)
         self.cases.show_items(places, select)
 
     def _sureness(self, place: int) -> str:
-        return "" if self.session.scheme.continuous else f"{self._found.outputs[place].max():.0%}"
+        return f"{self._found.outputs[place].max():.0%}"
 
     def _change(self, place: int) -> str:
         return "broken" if place in self._found.wrong else "fixed"

@@ -16,7 +16,17 @@ from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
 from annotator.gui.widgets.bars import PredictionView
-from annotator.gui.widgets.basics import button, card, clipped, column, label, row, scrolling, tab
+from annotator.gui.widgets.basics import (
+    button,
+    card,
+    clipped,
+    column,
+    fix_width,
+    label,
+    row,
+    scrolling,
+    tab,
+)
 from annotator.worker.serving import Priority
 
 _MISSES = 8
@@ -63,7 +73,7 @@ class SidePanel(QWidget):
             round(self.fontMetrics().height() * (17.5 + 1.4 * len(session.scheme.classes)))
         )
         self.setLayout(column(top, (self.tabs, 1), spacing=6))
-        self.setFixedWidth(300)
+        fix_width(self, 300)
         session.rounds_changed.connect(self.catch_up)
         self.catch_up()
 

@@ -18,7 +18,7 @@ from annotator.gui.qt import having, timer
 from annotator.gui.session import Session
 from annotator.gui.widgets import strips
 from annotator.gui.widgets.bars import Bars
-from annotator.gui.widgets.basics import Line, button, card, column, label, row, tab
+from annotator.gui.widgets.basics import Line, button, card, column, fix_width, label, row, tab
 from annotator.gui.widgets.inspector import Inspector
 from annotator.gui.widgets.page import MARGIN, Page
 from annotator.gui.widgets.plot import Plot
@@ -113,7 +113,7 @@ class ModelPage(Page):
         self.accuracy_note = label(role="muted", wrap=True)
         title = f"{TITLES[self.session.scheme.layer_metric]} of each layer"
         scores = card(title, self.accuracy, self.accuracy_note, None)
-        scores.setFixedWidth(300)
+        fix_width(scores, 300)
         return tab(row((card("Try a sentence", (self.inspector, 1)), 1), scores, spacing=14))
 
     def refresh(self) -> None:

@@ -13,7 +13,18 @@ from annotator.gui.dialogs.base import Dialog
 from annotator.gui.pages.signals_inputs import InputBar
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, button, card, column, form, label, row, spin, tab
+from annotator.gui.widgets.basics import (
+    Choice,
+    button,
+    card,
+    column,
+    fix_width,
+    form,
+    label,
+    row,
+    spin,
+    tab,
+)
 from annotator.gui.widgets.model_box import ModelBox
 from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.plot import Plot
@@ -63,7 +74,7 @@ class ForecastTab(QWidget):
             None,
             self.reuse,
         )
-        self.settings.setFixedWidth(270)
+        fix_width(self.settings, 270)
         self.headline = label(role="title")
         self.detail = label(role="muted", wrap=True)
         self.latest = label(wrap=True)

@@ -16,7 +16,7 @@ from annotator.gui import preferences
 from annotator.gui.dialogs import choosing, sources
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import Choice, Line, button, counted, label, row
+from annotator.gui.widgets.basics import Choice, Line, button, counted, fix_width, label, row
 from model_core.errors import UserError
 from model_core.markets.news import Document
 from model_core.markets.prices import Prices
@@ -60,7 +60,7 @@ class InputBar(QWidget):
         self._files: list[Source] = []
         self._remembered = f"prices/{session.project.id}"
         self.text = Choice("Text", {}, self._choose_text)
-        self.text.setFixedWidth(170)
+        fix_width(self.text, 170)
         self.summary = Line("None yet", "muted")
         self.closing = Choice("When text becomes usable", _CLOSES)
         self.closing.setToolTip(

@@ -17,6 +17,7 @@ from annotator.gui.widgets.basics import (
     capital,
     card,
     column,
+    fix_width,
     form,
     holding,
     label,
@@ -64,7 +65,7 @@ class SelectionTab(QWidget):
         )
         self.numbers = card("", figures)
         left = holding(column(self.settings, self.numbers, None, spacing=12))
-        left.setFixedWidth(270)
+        fix_width(left, 270)
         self.headline, self.detail = label(role="title"), label(role="muted", wrap=True)
         saving = (
             button("Save tables…", self._save_tables),

@@ -12,7 +12,7 @@ from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Latest, Task
-from annotator.gui.widgets.basics import Line, button, card, column, label, row
+from annotator.gui.widgets.basics import Line, button, card, column, fix_width, label, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.plot import Plot
 from annotator.gui.widgets.table import Column, Table
@@ -79,7 +79,7 @@ class StudiesPage(Page):
             button("Add other files…", self._adapt_to_files),
         )
         for part in (self.names, adapt):
-            part.setFixedWidth(220)
+            fix_width(part, 220)
         top = row(column(self.question, self.state, spacing=2), None, self.words, self.start)
         self.setLayout(
             row(

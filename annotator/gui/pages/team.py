@@ -11,7 +11,17 @@ from annotator.gui.dialogs import bundles
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
-from annotator.gui.widgets.basics import button, card, column, form, label, row, scrolling, tab
+from annotator.gui.widgets.basics import (
+    button,
+    card,
+    column,
+    fix_width,
+    form,
+    label,
+    row,
+    scrolling,
+    tab,
+)
 from annotator.gui.widgets.browser import Browser
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
@@ -100,7 +110,7 @@ class TeamPage(Page):
         )
         self.required = QCheckBox("Every label needs a stated agreement level")
         for box in (self.name, self.percent, self.readers):
-            box.setFixedWidth(240)
+            fix_width(box, 240)
             box.editingFinished.connect(self._save)
         self.required.clicked.connect(self._save)
         fields = form(
@@ -159,7 +169,8 @@ class TeamPage(Page):
             self._measuring.ask(lambda report: self.session.file_worker.run(job, report))
         elif self.tabs.currentIndex() == 1:
             self.ties.search(Filter(state="tied"), keep_place=True)
-        elif not any(box.hasFocus() for box in (self.name, self.percent, self.readers)):
+        is_typing = any(box.hasFocus() for box in (self.name, self.percent, self.readers))
+        if not (is_typing and self.name.text()):
             self.name.setText(project.desk.person)
             self.percent.setValue(project.overlap.percent)
             self.readers.setValue(project.overlap.readers)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from annotator import assets
 from annotator.gui import preferences
-from annotator.gui.widgets.basics import button, column, holding, label, row
+from annotator.gui.widgets.basics import button, column, fix_width, holding, label, row
 from annotator.gui.widgets.table import Column, Table
 
 
@@ -49,7 +49,7 @@ class Welcome(QWidget):
                 spacing=14,
             )
         )
-        body.setFixedWidth(560)
+        fix_width(body, 560)
         self.setLayout(column(None, row(None, body, None), None))
 
     def showEvent(self, event: QShowEvent) -> None:

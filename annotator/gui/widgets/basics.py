@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from html import escape
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from annotator.gui import theme
 from annotator.gui.qt import having
 
 W = TypeVar("W", bound=QWidget)
@@ -57,6 +58,22 @@ class Line(QLabel):
         )
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), shown)
+
+
+class _Width(QObject):
+    def __init__(self, widget: QWidget, pixels: int) -> None:
+        super().__init__(widget)
+        self._widget, self._pixels = widget, pixels
+        theme.state.changed.connect(self._fit)
+        self._fit()
+
+    def _fit(self) -> None:
+        self._widget.setFixedWidth(round(self._pixels * theme.state.scale))
+
+
+def fix_width(widget: QWidget, pixels: int) -> None:
+    """It grows and shrinks with the size of the text."""
+    _Width(widget, pixels)
 
 
 def literal(text: str) -> str:

@@ -8,7 +8,7 @@ from annotator.gui.qt import timer
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
 from annotator.gui.widgets.bars import PredictionView
-from annotator.gui.widgets.basics import column, label, row, scrolling
+from annotator.gui.widgets.basics import column, fix_width, label, row, scrolling
 from annotator.gui.widgets.passage import Passage
 from annotator.worker.serving import Priority
 from model_core.texts import Text
@@ -32,7 +32,7 @@ class Inspector(QWidget):
             wrap=True,
         )
         self.prediction = PredictionView(session.scheme)
-        self.prediction.setFixedWidth(270)
+        fix_width(self.prediction, 270)
         self.beneath = column()  # for the page's own controls
         left = column(
             self.editor, (scrolling(column(self.words, self.legend, None)), 1), self.beneath

@@ -24,10 +24,10 @@ class Matrix(QWidget):
         grid.addWidget(label(across, "muted"), 0, 1, 1, size, centered)
         grid.addWidget(label(down, "muted"), 1, 0)
         for index, name in enumerate(scheme.classes):
-            heading = Line(name.replace("very ", "v. ") if size > 3 else name)
+            heading = Line(str(index + 1) if size > 3 else name)
             heading.setAlignment(centered)
             grid.addWidget(heading, 1, index + 1)
-            grid.addWidget(label(name[:14]), index + 2, 0)
+            grid.addWidget(label(f"{index + 1}  " * (size > 3) + name[:14]), index + 2, 0)
             grid.setColumnStretch(index + 1, 1)
             for other, second in enumerate(scheme.classes):
                 cell = button("", lambda place=(index, other): self._toggle(place))  # type: ignore[misc]

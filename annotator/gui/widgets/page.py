@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QLayout, QScrollArea, QStackedWidget, QWidget
 
 from annotator.gui.qt import timer
 from annotator.gui.widgets.basics import button, column, holding, label, row
@@ -50,6 +50,22 @@ class Placeholder(QStackedWidget):
     @property
     def is_empty(self) -> bool:
         return self.currentIndex() == 1
+
+
+class Frame(QScrollArea):
+    """With large text or several notices, a page scrolls rather than outgrow the screen. Qt's own
+    resizing would scroll as soon as the page had less room than it likes."""
+
+    def __init__(self, page: QWidget) -> None:
+        super().__init__()
+        self._page = page
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setWidget(page)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._page.resize(self.viewport().size().expandedTo(self._page.minimumSizeHint()))
+        return super().viewportEvent(event)
 
 
 class Page(QWidget):

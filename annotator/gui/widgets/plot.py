@@ -43,6 +43,8 @@ class Plot(Page):
         view.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         view.hideButtons()
         plot = view.getPlotItem()
+        for side in ("bottom", "left"):
+            plot.getAxis(side).autoSIPrefix = False  # or 0.85 would be shown as 850
         plot.legend = pyqtgraph.LegendItem()
         plot.layout.addItem(plot.legend, 4, 1)  # below, where it hides nothing
         self._box.addWidget(view)
@@ -76,7 +78,6 @@ class Plot(Page):
             axis.setPen(theme.color("edge"))
             axis.setTextPen(muted)
             axis.setStyle(maxTickLevel=0)
-            axis.enableAutoSIPrefix(False)
             axis.setLabel(escape(title), color=muted.name())
             view.showAxis(side, bool(chart.series))
         below = view.getAxis("bottom")
@@ -113,7 +114,9 @@ class Plot(Page):
                 self._view.addItem(edge)
             self._view.addItem(pyqtgraph.FillBetweenItem(*edges, brush=shade))
         style = Qt.PenStyle.DashLine if series.is_guide else Qt.PenStyle.SolidLine
-        pen = pyqtgraph.mkPen(color, width=1 if series.is_guide else 2, style=style)
+        pen = pyqtgraph.mkPen(
+            color, width=(1 if series.is_guide else 2) * self.devicePixelRatio(), style=style
+        )
         self._view.plot(
             x,
             list(series.y),

@@ -8,7 +8,16 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from annotator.gui import keys
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, button, card, column, label, row, scrolling
+from annotator.gui.widgets.basics import (
+    Choice,
+    button,
+    card,
+    column,
+    fix_width,
+    label,
+    row,
+    scrolling,
+)
 from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.passage import Passage
 from annotator.store import annotations
@@ -46,7 +55,7 @@ class Record(QWidget):
                 card("", (reading, 1), self.classes, controls, self.note, row(self.withdraw, None))
             )
         )
-        self.setFixedWidth(350)
+        fix_width(self, 350)
         self.show_sentence(None)
 
     def show_sentence(self, sentence: Sentence | None) -> None:

@@ -9,7 +9,17 @@ from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import Task
-from annotator.gui.widgets.basics import Line, button, column, counted, holding, label, row, styled
+from annotator.gui.widgets.basics import (
+    Line,
+    button,
+    column,
+    counted,
+    fix_width,
+    holding,
+    label,
+    row,
+    styled,
+)
 from model_core.metrics import TITLES
 
 _GRACE_MS = 400  # work that ends sooner is never shown
@@ -64,7 +74,7 @@ class Gauge(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.bar = having(QProgressBar(), textVisible=False, accessibleName="Progress")
-        self.bar.setFixedWidth(130)
+        fix_width(self.bar, 130)
         self.left = label(role="muted")
         self.setLayout(row(self.bar, self.left))
 

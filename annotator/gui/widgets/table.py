@@ -42,9 +42,8 @@ def label_column(
             None if (found := value(item)) is None else float(scheme.polarity[scheme.band(found)])
         )
 
-    return Column(
-        title, text, max(len(title), *(min(len(name), 20) for name in scheme.classes)) + 3, polarity
-    )
+    widest = max(len(title), *(min(len(scheme.show(choice)), 20) for choice in scheme.choices))
+    return Column(title, text, widest + 3, polarity)
 
 
 class _Model(QAbstractTableModel):
