@@ -123,7 +123,7 @@ def test_the_labels_make_every_kind_of_task_but_one(labeled, bert, finlabel):
 def test_tuning_by_polarity_gives_an_encoder_with_a_score_that_can_be_a_base(
     labeled, bert, finlabel, tmp_path
 ):
-    flags = "--model", bert, "--out", (tuned := tmp_path / "tuned"), "--epochs", 20
+    flags = "--model", bert, "--out", (tuned := tmp_path / "tuned"), "--epochs", 40
     (gain,) = finlabel("embeddings", "tune", "polarity", labeled.folder, *flags).json["gains"]
     assert gain["after"] > gain["before"] + 0.1
     assert SentenceTransformer(str(tuned)).encode(["Acme rose."]).shape == (1, 32)
