@@ -81,6 +81,9 @@ def entries(
         raise UserError(f"{table.name}: {layout.question}")
     for remark in table.left_out:
         remarks.notice(f"{table.name}: {remark}")
+    scores = [name for name in table.columns if roles.key(name) == roles.SCORE_NAMES[0]]
+    if scores and "label" not in layout.columns and "label" not in choices.columns:
+        remarks.notice(f"{table.name}: {scores[0]} gives labels only in a project that has scores")
     reader = _Reader(table, layout, scheme, choices)
     for number, cells in table.lines():
         try:
