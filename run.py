@@ -30,11 +30,12 @@ def set_up(extra: str) -> None:
     if stamp.is_file() and stamp.read_text() == wanted:
         return
     print("Setting FinLabel up. This happens once, and takes a few minutes.", file=sys.stderr)
-    if not PYTHON.exists():
+    if not PYTHON.with_stem("pip").exists():  # which is the last part to be made
         venv.create(ENVIRONMENT, with_pip=True)
     install = [str(PYTHON), "-m", "pip", "install", "--quiet"]
     if needs_cuda:
-        subprocess.run([*install, f"{TORCH}+{CUDA}", "--index-url", TORCH_INDEX + CUDA], check=True)
+        source = "--no-deps", "--index-url", TORCH_INDEX + CUDA
+        subprocess.run([*install, f"{TORCH}+{CUDA}", *source], check=True)
     project = f".[{extra}]" if extra else "."
     subprocess.run(
         [*install, TORCH, "--editable", project], cwd=ROOT, stdout=sys.stderr, check=True

@@ -3,10 +3,9 @@
 import json
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,8 +23,11 @@ def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
     if not replace:
         refuse_taken(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=PARTIAL, dir=path.parent) as scratch:
-        draft = Path(scratch, path.name)
+    with ExitStack() as cleanup:
+        # Not tempfile's, whose owner-only permissions would stay with the result on Windows.
+        (scratch := path.with_name(PARTIAL + os.urandom(6).hex())).mkdir()
+        cleanup.callback(remove, scratch)
+        draft = scratch / path.name
         yield draft
         flush_to_disk(draft)
         if is_empty_folder and draft.is_dir():  # it may be someone's working directory: keep it
@@ -38,7 +40,7 @@ def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
             # Replacing a folder deletes its contents, so it must be an earlier copy of this output.
             if strangers := {item.name for item in path.iterdir() if not _has(draft, item.name)}:
                 raise UserError(f"{path} holds other files, such as {min(strangers)}.")
-            path.rename(Path(scratch, f"old-{path.name}"))
+            path.rename(scratch / f"old-{path.name}")
         draft.replace(path)
 
 

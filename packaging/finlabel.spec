@@ -8,7 +8,12 @@ from PyInstaller.building.api import COLLECT, EXE, PYZ
 from PyInstaller.building.build_main import Analysis
 from PyInstaller.building.osx import BUNDLE
 from PyInstaller.config import CONF
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
 
 from annotator import __version__
 
@@ -40,7 +45,7 @@ UNUSED_FILES = [
     ),
     # Linux file dialogs use the system's own GTK, where there is one.
     *("libgtk-", "libgdk", "libatk", "libatspi", "libcairo", "libpango", "libepoxy", "libpixman"),
-    *("libgio-", "libgmodule", "libgobject", "libharfbuzz"),
+    *("libgio-", "libgmodule", "libgobject", "libglib-", "libgthread-", "libharfbuzz"),
     *([] if torch.version.cuda else ["libcudart"]),  # found by name, if the machine has one
 ]
 
@@ -54,6 +59,10 @@ def needed(entries: list[tuple[str, str, str]]) -> list[tuple[str, str, str]]:
 analysis = Analysis(
     [str(HERE / "launcher.py")],
     pathex=[str(ROOT), str(HERE)],
+    # Some of CUDA is loaded by name, and so cannot be found by following links.
+    binaries=collect_dynamic_libs("nvidia", search_patterns=["lib*.so*"])
+    if torch.version.cuda
+    else [],
     datas=[
         (str(ROOT / "assets" / "*.*"), "annotator/_assets"),
         (str(ROOT / "annotator/store/migrations"), "annotator/store/migrations"),  # read as files

@@ -38,6 +38,7 @@ jobs:
             libxcb-icccm4 libxcb-keysyms1 libxcb-shape0 libxcb-image0 libxcb-render-util0
       - name: Install this edition's torch
         run: |
+          python -m pip install --upgrade pip
           torch=$(python -c "import run; print(run.TORCH, '--index-url', run.TORCH_INDEX)")
           pip install --no-cache-dir ${torch}${{ matrix.torch }}
       - run: pip install --no-cache-dir --editable ".[bundle]"

@@ -35,6 +35,8 @@ def run(words: list[str]) -> int:
 def save_plot(chart: Chart, path: Path, *, overwrite: bool) -> None:
     """As the window would draw it, with no display needed."""
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    if sys.platform == "win32":  # where that platform looks for no fonts by itself
+        os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["SYSTEMROOT"], "Fonts")))
     from annotator.gui import preflight
 
     if advice := preflight.advice():

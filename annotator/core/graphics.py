@@ -16,6 +16,9 @@ def advice(run: Runner) -> str | None:
         else "Its PyTorch was built without CUDA. Delete the .venv folder and start FinLabel with "
         "`python run.py`, or install a CUDA build of PyTorch.",
         "driver": "Update the NVIDIA driver, then restart the computer.",
-        "card": "The card is too old for this PyTorch, or its memory is taken by another program.",
+        "card": (
+            "Close any program that fills its memory. If it is a GTX 10-series or older card, it "
+            "needs a PyTorch built for CUDA 12.6."
+        ),
     }[fault]
     return f"FinLabel cannot use this computer’s NVIDIA card, and trains on the processor. {remedy}"

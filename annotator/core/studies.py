@@ -52,8 +52,9 @@ class Run:
             rounds.as_examples(validation),
             lexicon=words,
         )
+        gpu = any(not last.hardware.startswith("CPU") for last in rounds.every(project)[-1:])
         resolved = recipe.resolved(
-            len(labels), depth, gpu=False, has_head=has_head, continuous=scheme.continuous
+            len(labels), depth, gpu=gpu, has_head=has_head, continuous=scheme.continuous
         )
         self.steps = self.study.steps(Setting(project, trial, resolved, depth))
         self.validation_labels = len(validation)

@@ -136,6 +136,7 @@ def _adaptation(setting: Setting) -> list[Step]:
             replace(
                 setting.trial,
                 name="Further pre-trained",
+                recipe=setting.recipe,
                 base=replace(setting.trial.base, base=folder),
             )
         )

@@ -1,5 +1,6 @@
 """The main window: the welcome screen, or one open project."""
 
+import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -27,6 +28,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         having(self, windowTitle="FinLabel", acceptDrops=True)
         self.workspace: Workspace | None = None
+        self._closing: threading.Thread | None = None  # the last project, as it is put away
         self.tasks = Tasks(self.show_error)
         self.welcome = Welcome(self.new_project, self.browse, self.open_demo, self.open_project)
         self.stack = QStackedWidget()
@@ -94,6 +96,7 @@ class MainWindow(QMainWindow):
         if workspace := self.workspace:
             self.workspace = None
             workspace.close_project()
+            self._closing = workspace.session.closing
             self.stack.removeWidget(workspace)
             workspace.deleteLater()
             self.setWindowTitle("FinLabel")
@@ -101,15 +104,8 @@ class MainWindow(QMainWindow):
 
     def offer_backups(self, folder: Path) -> None:
         def restore(backup: Backup) -> None:
-            closed = self.workspace and self.workspace.session
             self.close_project()
-
-            def go_back() -> Project:
-                if closed:
-                    closed.closing.join()
-                return Project(safekeeping.restore(folder, backup))
-
-            self._open(folder, go_back)
+            self._open(folder, lambda: Project(safekeeping.restore(folder, backup)))
 
         dialogs("backups").BackupsDialog(self, folder, restore).open()
 
@@ -136,10 +132,14 @@ class MainWindow(QMainWindow):
         slow."""
         if self.tasks.running:
             return
+
+        def work(_: object) -> Project:
+            if self._closing:
+                self._closing.join()
+            return open_it()
+
         self.stack.setEnabled(False)
-        task = self.tasks.start(
-            lambda _: open_it(), self.adopt, lambda error: self._not_opened(folder, error)
-        )
+        task = self.tasks.start(work, self.adopt, lambda error: self._not_opened(folder, error))
         task.ended.connect(lambda: self.stack.setEnabled(True))
 
     def _not_opened(self, folder: Path, error: BaseException) -> None:

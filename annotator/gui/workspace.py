@@ -109,9 +109,12 @@ class Workspace(QWidget):
         self._activities.addWidget(Activity(task))
 
     def _label_next(self, ids: Sequence[int], reason: str, most: int) -> None:
+        shown_from = PAGES[self.sidebar.currentRow()]
+        label = self.show_page("Label")  # first, or it would take a chosen one as it catches up
         if self.session.offers.choose(ids, reason, most):
-            self.show_page("Label").pass_over()
+            label.pass_over()
         else:
+            self.show_page(shown_from)
             self.session.tell(
                 "None of those is waiting for your label, except as a held-out sentence."
             )

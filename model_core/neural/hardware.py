@@ -41,7 +41,7 @@ def best_hardware() -> Hardware:
         free_bytes, _ = torch.cuda.mem_get_info()
         tokens = min(max(free_bytes // 200_000, _CPU_TOKENS), 32_768)
         return Hardware(torch.device("cuda"), torch.bfloat16 if native else torch.float16, tokens)
-    if torch.backends.mps.is_available():
+    if torch.backends.mps.is_available() and _works("mps"):
         return Hardware(torch.device("mps"), torch.float32, 2 * _CPU_TOKENS)
     if cpu_has_bf16():
         return Hardware(torch.device("cpu"), torch.bfloat16, _CPU_TOKENS)
@@ -56,11 +56,15 @@ def cuda_fault() -> Literal["build", "driver", "card"] | None:
     with warnings.catch_warnings(action="ignore"):
         if not torch.cuda.is_available():
             return "driver"
-        try:
-            (torch.ones(2, device="cuda") + 1).cpu()
-        except RuntimeError:
-            return "card"
-    return None
+        return None if _works("cuda") else "card"
+
+
+def _works(device: str) -> bool:
+    try:
+        (torch.ones(2, device=device) + 1).cpu()
+    except RuntimeError:
+        return False
+    return True
 
 
 def cpu_has_bf16() -> bool:

@@ -1,5 +1,7 @@
 """The system's own file dialogs, starting where the user last was."""
 
+import os
+import sys
 from collections.abc import Callable, Mapping
 from itertools import chain, count
 from pathlib import Path
@@ -82,7 +84,13 @@ def copy_folder(parent: QWidget, session: Session, source: Path) -> None:
 
 
 def reveal(path: Path) -> None:
+    # A Linux bundle's own libraries must not reach the file manager. Its workers do need them.
+    ours = os.environ.get("LD_LIBRARY_PATH") if getattr(sys, "frozen", False) else None
+    if ours:
+        os.environ["LD_LIBRARY_PATH"] = os.environ.get("LD_LIBRARY_PATH_ORIG", "")
     QDesktopServices.openUrl(QUrl.fromLocalFile(path if path.is_dir() else path.parent))
+    if ours:
+        os.environ["LD_LIBRARY_PATH"] = ours
 
 
 def announce(session: Session, path: Path, what: str = "Saved") -> None:

@@ -17,9 +17,8 @@ from model_core.schemes import Scheme
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 
-Bar = tuple[
-    str, Sequence[tuple[float, float | None]], str
-]  # name, (share, polarity) of parts, figure
+# Its name, the (share, polarity) of each part, and its figure.
+Bar = tuple[str, Sequence[tuple[float, float | None]], str]
 
 
 class Bars(QWidget):
