@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QMessageBox,
     QPlainTextEdit,
+    QTabWidget,
 )
 
 from annotator.core import demo, rounds, safekeeping, training
@@ -78,7 +79,11 @@ def test_every_control_has_a_name_for_a_screen_reader_and_the_page_is_remembered
     workspace = opened(project)
     kinds = QAbstractItemView, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEdit
     for name in PAGES:
-        controls = [each for kind in kinds for each in workspace.show_page(name).findChildren(kind)]
+        page = workspace.show_page(name)
+        for tabs in page.findChildren(QTabWidget):
+            for index in range(tabs.count()):
+                tabs.setCurrentIndex(index)
+        controls = [each for kind in kinds for each in page.findChildren(kind)]
         own = [c for c in controls if not isinstance(c.parent(), kinds)]
         assert not [
             c for c in own if not c.accessibleName() and c.window() is workspace.window()

@@ -1,5 +1,7 @@
 """Search by meaning, the map of the pool, and choosing and tuning an encoder."""
 
+from functools import cached_property
+
 from PySide6.QtWidgets import QTabWidget, QWidget
 
 from annotator.gui.loop import Loop
@@ -11,20 +13,42 @@ from annotator.gui.session import Session
 from annotator.gui.widgets.basics import column, tab
 from annotator.gui.widgets.page import MARGIN
 
+_TABS = {"search": "Search", "map": "Map", "compare": "Compare encoders", "tune": "Tune an encoder"}
+
 
 class EmbeddingsPage(QWidget):
+    """Each tab is built when it is first wanted: all four at once would hold the window up."""
+
     def __init__(self, session: Session, loop: Loop) -> None:
         super().__init__()
-        self.search, self.map = SearchTab(session), MapTab(session)
-        self.compare, self.tune = CompareTab(session), TuneTab(session, loop)
+        self.session, self.loop = session, loop
         self.tabs = QTabWidget()
-        parts = {
-            "Search": self.search,
-            "Map": self.map,
-            "Compare encoders": self.compare,
-            "Tune an encoder": self.tune,
-        }
-        for title, part in parts.items():
-            self.tabs.addTab(tab(column(part)), title)
+        self._places = {name: column() for name in _TABS}
+        for name, title in _TABS.items():
+            self.tabs.addTab(tab(self._places[name]), title)
+        self.tabs.currentChanged.connect(self._build)
         self.setLayout(column(self.tabs, margin=MARGIN))
+        self._build(0)
         self.setFocusProxy(self.search.query)
+
+    @cached_property
+    def search(self) -> SearchTab:
+        return SearchTab(self.session)
+
+    @cached_property
+    def map(self) -> MapTab:
+        return MapTab(self.session)
+
+    @cached_property
+    def compare(self) -> CompareTab:
+        return CompareTab(self.session)
+
+    @cached_property
+    def tune(self) -> TuneTab:
+        return TuneTab(self.session, self.loop)
+
+    def _build(self, index: int) -> None:
+        name = list(_TABS)[index]
+        if not self._places[name].count():
+            self._places[name].addWidget(part := getattr(self, name))
+            part.show()
