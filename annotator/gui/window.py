@@ -126,6 +126,11 @@ class MainWindow(QMainWindow):
         self.hide()  # at once, while the last backup is written
         self.tasks.close()
         self.close_project()
+        self._wait_until_closed()
+
+    def _wait_until_closed(self) -> None:
+        if self._closing:
+            self._closing.join()
 
     def _open(self, folder: Path, open_it: Callable[[], Project]) -> None:
         """Off this thread: a project may need migrating or clearing up, and a server may be
@@ -134,8 +139,7 @@ class MainWindow(QMainWindow):
             return
 
         def work(_: object) -> Project:
-            if self._closing:
-                self._closing.join()
+            self._wait_until_closed()
             return open_it()
 
         self.stack.setEnabled(False)

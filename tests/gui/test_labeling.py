@@ -179,7 +179,6 @@ def test_quitting_in_a_round_stops_the_worker_and_loses_nothing(window, training
     press(window, "2")
     labeled, worker = training.session.tally.labeled(), training.session.model_worker.pid
     window.close()
-    training.session.closing.join()  # as the program does before it exits
     assert (psutil.pid_exists(worker), rounds.every(project)) == (False, [])
     assert sentences.tally(project.database).labeled() == labeled
 
