@@ -224,8 +224,6 @@ def simulate(options: Options) -> None:
 def _evaluation(project: Project, origin: evaluation.Origin) -> evaluation.Evaluation:
     if found := evaluation.evaluate(project, runner(), origin):
         return found
-    if origin == "twins":
-        raise UserError("No two labelled sentences are nearly the same and carry different labels.")
     if origin in ("test", "validation") and not rounds.active(project):
         raise UserError("There is no trained model yet. Label some sentences, then train.")
     raise UserError(f"There are too few {origin} labels yet. Label more sentences.")

@@ -111,7 +111,7 @@ def evaluate(project: Project, run: Runner, origin: Origin) -> Evaluation | None
     if origin == "twins":
         pairs = similar.Finder(project, lambda _: run).twins()
         found = [each for first, second, _ in pairs for each in (first, second)]
-        return Evaluation.of_twins(project.scheme, found) if found else None
+        return Evaluation.of_twins(project.scheme, found)
     if origin == "out-of-fold":
         return _out_of_fold(project, run)
     return held_out(project, run, origin, rounds.active(project))

@@ -81,8 +81,9 @@ def test_neighbors_never_show_a_held_out_label_or_the_sentence_itself(labeled):
 def test_twins_are_alike_about_one_target_and_labeled_differently(project, bert, finlabel):
     rows = [("Acme sales rose.", "positive", ""), ("ACME sales rose .", "negative", "")]
     rows += [("Birch fell today.", "negative", "birch"), ("Birch fell today.", "neutral", "cedar")]
-    add(project, rows, header=("text", "label", "target"), split="train")
     finlabel("configure", project.folder, "--encoder", bert)
+    assert finlabel("errors", project.folder, "--of", "twins").json == []
+    add(project, rows, header=("text", "label", "target"), split="train")
     found = finlabel("errors", project.folder, "--of", "twins").json
     assert {(each["text"], each["label"]) for each in found} == {row[:2] for row in rows[:2]}
 

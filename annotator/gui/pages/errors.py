@@ -177,7 +177,8 @@ class ErrorsPage(Page):
 
         def work(report: Report) -> _Result | None:
             run = session.runner(report)
-            if (found := evaluation.evaluate(session.project, run, origin)) is None:
+            found = evaluation.evaluate(session.project, run, origin)
+            if found is None or not found.sentences:
                 return None
             earlier = evaluation.held_out(session.project, run, origin, other) if other else None
             return _Result(found, evaluation.groups(session.project, found), earlier)
