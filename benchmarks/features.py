@@ -139,7 +139,7 @@ class Driver:
             *self.window.tasks.running,
             *(workspace.session.tasks.running if workspace else ()),
         }
-        return not running - {workspace and workspace.loop.task}
+        return self.window.updatesEnabled() and not running - {workspace and workspace.loop.task}
 
     def _beat(self) -> None:
         now = time.perf_counter()

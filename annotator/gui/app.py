@@ -39,7 +39,7 @@ def start(app: QApplication) -> MainWindow:
     app.setStyle("Fusion")
     app.setWindowIcon(QIcon(str(assets.path("icon.svg"))))
     theme.apply()
-    app.styleHints().colorSchemeChanged.connect(theme.apply)
+    app.styleHints().colorSchemeChanged.connect(theme.change)
     _start_log()
     window = MainWindow()
     sys.excepthook = lambda kind, error, trace: apologize(window, error, trace)

@@ -161,7 +161,7 @@ class Menus:
 
 def _prefer(name: str, value: object) -> None:
     preferences.put(name, value)
-    theme.apply()
+    theme.change()
 
 
 def _resize_text(step: int) -> None:

@@ -1,12 +1,14 @@
 """Colours and type sizes, light and dark."""
 
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from functools import cache
 from string import Template
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
+from shiboken6 import isValid
 
 from annotator import assets
 from annotator.gui import preferences
@@ -76,6 +78,27 @@ def blend(start: QColor, end: QColor, share: float) -> QColor:
 
 def apply() -> None:
     """By the user's preference, or else the system's."""
+    for _ in _restyling():
+        pass
+
+
+def change() -> None:
+    """As `apply`, for an open window, which goes on answering between the steps."""
+    windows = [each for each in QApplication.topLevelWidgets() if each.isVisible()]
+    steps = _restyling()
+
+    def step() -> None:
+        is_unfinished = next(steps, False)
+        for window in filter(isValid, windows):
+            window.setUpdatesEnabled(not is_unfinished)  # or it would flash up unstyled
+        if is_unfinished:
+            QTimer.singleShot(5, step)
+
+    step()
+
+
+def _restyling() -> Iterator[bool]:
+    """Each step visits every widget."""
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     wanted = preferences.get("theme", "system")
@@ -88,8 +111,10 @@ def apply() -> None:
     font.setPointSizeF(size)
     state.scale = size / (size - preferences.get("text_size", 0))
     app.setStyleSheet("")  # replacing one sheet with another takes five times as long
+    yield True
     app.setFont(font)
     app.setPalette(_palette())
+    yield True
     sizes = {
         "passage": size * 1.15,
         "title": size * 1.5,
@@ -100,7 +125,9 @@ def apply() -> None:
     app.setStyleSheet(
         Template(assets.text("style.qss")).substitute(names, assets=assets.path("").as_posix())
     )
+    yield True
     state.changed.emit()
+    yield True
 
 
 @cache

@@ -2,7 +2,7 @@ from functools import partial
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
+from PySide6.QtGui import QAction, QDropEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QAbstractSpinBox,
@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 from annotator.core import demo, rounds, safekeeping, training
 from annotator.core.importing import Source
 from annotator.core.labeling import Labeler
-from annotator.gui import app
+from annotator.gui import app, theme
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.exports import ExportLabelsDialog, ExportModelDialog
 from annotator.gui.workspace import PAGES
@@ -285,3 +285,14 @@ def test_visiting_the_team_settings_changes_none_of_them(opened, project):
     page.name.editingFinished.emit()
     project.reload()
     assert (project.overlap.percent, project.overlap.readers, project.desk.person) == (20, 4, "me")
+
+
+def test_the_menu_changes_theme_and_text_size_and_the_window_paints_again(window, opened, project):
+    sidebar = opened(project).sidebar
+    width = sidebar.width()
+    for action in window.findChildren(QAction):
+        if action.text() in ("Dark", "Larger text"):
+            action.trigger()
+            until(window.updatesEnabled)
+    assert window.grab().toImage().pixelColor(3, 300).name() == theme.DARK.window
+    assert sidebar.width() > width
