@@ -15,7 +15,7 @@ from annotator.formats.writers.sheet import Sheet
 from model_core.markets import selection
 from model_core.markets.news import Scored
 from model_core.markets.prices import Prices
-from model_core.markets.selection import FEWEST_MONTHS, SHUFFLES, Backtest, Period, Rules
+from model_core.markets.selection import CHANCE, FEWEST_MONTHS, SHUFFLES, Backtest, Period, Rules
 
 FIGURES = {
     "cumulative_excess": ("Cumulative excess return", "+.1%"),
@@ -71,6 +71,9 @@ def verdict(found: Backtest) -> tuple[str, str]:
             "Sentiment had an edge here",
             f"{detail} Each other setting that you try makes luck likelier.",
         )
+    if luck < CHANCE and mean > 0:
+        cause = "But across all the tickers, better sentiment did not steadily mean better returns"
+        return "No edge found", f"{detail} {cause}, so that may well be luck."
     return "No edge found", f"{detail} There is no reliable gain here to tell from luck."
 
 

@@ -16,6 +16,7 @@ from model_core.markets.prices import Days, Prices
 from model_core.markets.timing import Close, first_trades
 
 SHUFFLES = 400
+CHANCE = 0.05  # the share of them that may do as well as a result that counts
 FEWEST_MONTHS = 12  # for a verdict
 
 
@@ -107,7 +108,7 @@ class Backtest:
     @property
     def has_edge(self) -> bool:
         figures = {name: value or 0 for name, value in self.summary.items()}
-        is_significant = figures["p_value"] < 0.05 and figures["ic_t"] > 2
+        is_significant = figures["p_value"] < CHANCE and figures["ic_t"] > 2
         return is_significant and figures["mean_excess"] > 0 and len(self.periods) >= FEWEST_MONTHS
 
 

@@ -108,7 +108,7 @@ def test_the_worker_ends_when_its_parent_is_killed():
     [
         (False, False, "built without CUDA"),
         (True, False, "Update the NVIDIA driver"),
-        (True, True, "too old"),
+        (True, True, "built for CUDA 12.6"),
     ],
 )
 def test_a_card_that_cannot_be_used_is_explained_and_the_processor_takes_over(
