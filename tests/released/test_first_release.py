@@ -1,0 +1,108 @@
+"""What release 0.1.0 stored must open whole in every later release. Never rewrite `0.1.0.zip`.
+
+That release wrote all of it, on the tiny model, for a system user called "analyst":
+
+    calls/          a project with every kind of annotation, an undone import, a base that was
+                    adapted inside it, a round, and backups
+    server.sql      the same acts on PostgreSQL, dumped; desk/ holds that desktop's settings
+    *.finlabel      a bundle that was handed out, and one that was handed back
+    sheet.csv       an export
+    forecaster/     saved from news.csv and prices.csv, with nli/ for its entailment model
+    expected.json   what the release's own commands said of each
+"""
+
+import json
+import zipfile
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from model_core import hub
+from tests import postgres, samples
+
+
+@pytest.fixture
+def expected(tmp_path, monkeypatch):
+    with zipfile.ZipFile(Path(__file__).with_name("0.1.0.zip")) as archive:
+        archive.extractall(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOGNAME", "analyst")
+    return json.loads(Path("expected.json").read_bytes())
+
+
+def assert_holds(found, released):
+    """A later release may add keys, but may change none."""
+    if isinstance(released, dict):
+        for key, value in released.items():
+            assert_holds(found[key], value)
+    elif isinstance(released, list):
+        for pair in zip(found, released, strict=True):
+            assert_holds(*pair)
+    else:
+        assert found == (pytest.approx(released) if isinstance(released, float) else released)
+
+
+def written(finlabel, command, project, *flags):
+    assert finlabel(command, project, "out.jsonl", "--force", *flags).code == 0
+    return samples.read_jsonl(Path("out.jsonl"))
+
+
+def assert_whole(finlabel, project, released):
+    assert_holds(written(finlabel, "export", project, "--all"), released["labels"])
+    assert_holds(written(finlabel, "history", project), released["history"])
+    for command in ("status", "imports", "guidelines", "agreement", "configure"):
+        said = released[command]
+        if command in ("status", "configure"):
+            said = {key: value for key, value in said.items() if key != "model"}  # it has moved
+        assert_holds(finlabel(command, project).json, said)
+
+
+def assert_last_act_is_still_ones_own(finlabel, project, released):
+    own = [e for e in released["history"] if e["seconds"] is None and e["annotator"] == "analyst"]
+    undone = finlabel("undo", project).json
+    assert undone["id"] in {entry["sentence"] for entry in own}
+    assert undone["label"] is None
+
+
+def test_a_project_opens_whole(expected, finlabel):
+    assert_whole(finlabel, "calls", expected["project"])
+    assert_last_act_is_still_ones_own(finlabel, "calls", expected["project"])
+
+
+def test_a_backup_is_listed_and_restored_whole(expected, finlabel):
+    assert finlabel("imports", "calls", "--undo", 1).code == 0
+    listed = {each["backup"]: each["labeled"] for each in finlabel("restore", "calls").json}
+    assert listed[expected["backup"]] == expected["project"]["status"]["labeled"]
+    assert finlabel("restore", "calls", expected["backup"]).code == 0
+    assert_whole(finlabel, "calls", expected["project"])
+
+
+def test_a_server_project_opens_whole(expected, finlabel, server, monkeypatch):
+    url = server.new_database()
+    with psycopg.connect(url) as connection:
+        connection.execute(Path("server.sql").read_bytes())
+    Path("desk/server.json").write_text(
+        json.dumps({"url": url.replace(f":{postgres.PASSWORD}", "")})
+    )
+    monkeypatch.setenv("PGPASSWORD", postgres.PASSWORD)
+    assert_whole(finlabel, "desk", expected["server"])
+    assert_last_act_is_still_ones_own(finlabel, "desk", expected["server"])
+
+
+def test_bundles_are_joined_and_merged(expected, finlabel):
+    assert finlabel("join", "theirs", "handed-out.finlabel").json["annotator"] == "coder-2"
+    assert finlabel("status", "theirs").json["sentences"] == 5
+    assert finlabel("join", "copy", "returned.finlabel").code == 0
+    assert_holds(written(finlabel, "history", "copy"), expected["project"]["history"])
+    assert finlabel("merge", "calls", "returned.finlabel").json[0]["labels"] == 0
+
+
+def test_a_saved_forecaster_repeats_its_forecast(expected, finlabel, monkeypatch):
+    on_disk = hub.on_disk
+    monkeypatch.setattr(
+        hub, "on_disk", lambda name, *_: Path("nli") if name == hub.NLI_MODEL else on_disk(name)
+    )
+    found = finlabel("forecast", "news.csv", "prices.csv", "--load", "forecaster").json
+    assert found["verdict"] == expected["forecast"]["verdict"]
+    assert found["latest"] == pytest.approx(expected["forecast"]["latest"], abs=2e-3)
