@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
+TENTHS: tuple[Split, ...] = ("test", "validation", *[SPLITS[0]] * 8)  # a hash draws one of these
 
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
@@ -37,6 +38,5 @@ def wording_id(text: str) -> int:
 
 
 def split_of(text: str) -> Split:
-    """80% train, 10% validation, 10% test. Near-copies share a split, so none leaks across."""
-    tenth = wording_id(text) % 10
-    return "test" if tenth == 0 else "validation" if tenth == 1 else "train"
+    """The split of a text that has no near-copy to follow."""
+    return TENTHS[wording_id(text) % 10]
