@@ -8,50 +8,85 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from annotator.store.database import Database, Unreachable
 from annotator.store.records import Annotation, Change, Sentence
-from annotator.store.sentences import pages, visible
-from annotator.store.status import STATUS_FIELDS, following, in_order, with_status
+from annotator.store.sentences import locked, pages, visible
+from annotator.store.status import (
+    CORRECTION,
+    STATUS_FIELDS,
+    as_correction,
+    following,
+    in_order,
+    with_status,
+)
 from annotator.store.tables import annotations, leases, sentences
 from model_core.errors import UserError
 
 _RETRY_SECONDS = 5  # long enough for a server to restart
 
 _SET_STATUS = sentences.update().where(sentences.c.id == bindparam("key"))
+_END_LEASE = leases.delete().where(
+    leases.c.sentence_id == bindparam("key"), leases.c.holder == bindparam("who")
+)
+
+
+class SentenceGone(UserError):
+    def __str__(self) -> str:
+        return "That sentence is no longer in the project: its import was undone."
 
 
 def append(database: Database, entry: Annotation, *, continuous: bool) -> Change:
-    """Commit one annotation. Sending it twice stores it once, so a lost reply is safe to retry."""
+    """Commit one annotation, waiting a little for a server that is away."""
     deadline = time.monotonic() + _RETRY_SECONDS
     while True:
         try:
-            with database.writing() as connection:
-                return _append(connection, entry, continuous)
+            (change,) = append_all(database, [entry], continuous=continuous)
         except Unreachable:
             if database.path or time.monotonic() > deadline:
                 raise
             time.sleep(0.2)
+        else:
+            if change is None:
+                raise SentenceGone
+            return change
 
 
-def _append(connection: Connection, entry: Annotation, continuous: bool) -> Change:
-    key = entry.sentence_id
-    row = connection.execute(
-        select(sentences).where(sentences.c.id == key, visible(sentences))
-    ).first()
-    if row is None:
-        raise UserError("That sentence is no longer in the project: its import was undone.")
-    history = read_histories(connection, [key]).get(key, [])
-    if all(earlier.id != entry.id for earlier in history):
-        # Undo walks back by time, so one person's times must rise even if their clock does not.
-        own = annotations.c.annotator == entry.annotator, annotations.c.import_id.is_(None)
-        latest = connection.scalar(select(func.max(annotations.c.created_at)).where(*own)) or 0
-        entry = following(entry._replace(created_at=max(time.time(), latest + 1e-4)), history)
-        connection.execute(annotations.insert(), entry._asdict())
-        history.append(entry)
-    change = Change(entry, Sentence(*row), with_status(Sentence(*row), history, continuous))
-    _save(connection, [change.after])
-    if entry.kind in ("label", "skip"):
-        held = leases.c.sentence_id == key, leases.c.holder == entry.annotator
-        connection.execute(leases.delete().where(*held))
-    return change
+def append_all(
+    database: Database, entries: Sequence[Annotation], *, continuous: bool
+) -> list[Change | None]:
+    """Commit annotations in order, with None for one whose sentence is gone. Sending one twice
+    stores it once, so a lost reply is safe to retry."""
+    changes: list[Change | None] = []
+    fresh: list[Annotation] = []
+    with database.writing() as connection:
+        stored = locked(connection, [entry.sentence_id for entry in entries])
+        found = read_histories(connection, list(stored))
+        latest = {who: _latest_act(connection, who) for who in {e.annotator for e in entries}}
+        for entry in entries:
+            if (before := stored.get(entry.sentence_id)) is None:
+                changes.append(None)
+                continue
+            history = found.setdefault(before.id, [])
+            if all(earlier.id != entry.id for earlier in history):
+                # Undo walks back by time, so one person's times must rise even if their clock
+                # does not.
+                at = latest[entry.annotator] = max(entry.created_at, latest[entry.annotator] + 1e-4)
+                if entry.reason == CORRECTION:
+                    entry = as_correction(entry, history)
+                (entry,) = following([entry._replace(created_at=at)], history)
+                history.append(entry)
+                fresh.append(entry)
+            stored[before.id] = with_status(before, history, continuous)
+            changes.append(Change(entry, before, stored[before.id]))
+        if fresh:
+            connection.execute(annotations.insert(), [entry._asdict() for entry in fresh])
+            _save(connection, list(stored.values()))
+        if answers := [(e.sentence_id, e.annotator) for e in fresh if e.kind in ("label", "skip")]:
+            connection.execute(_END_LEASE, [{"key": key, "who": who} for key, who in answers])
+    return changes
+
+
+def _latest_act(connection: Connection, annotator: str) -> float:
+    own = annotations.c.annotator == annotator, annotations.c.import_id.is_(None)
+    return connection.scalar(select(func.max(annotations.c.created_at)).where(*own)) or 0
 
 
 def histories(database: Database, ids: Sequence[int]) -> dict[int, list[Annotation]]:
@@ -80,11 +115,9 @@ def every_history(database: Database) -> Iterator[dict[int, list[Annotation]]]:
 def refresh(connection: Connection, ids: Sequence[int], continuous: bool) -> None:
     """Rewrite the status of sentences whose annotations were added or removed in bulk."""
     for page in pages(ids):
+        stored = locked(connection, page).values()
         found = read_histories(connection, page)
-        stored = connection.execute(select(sentences).where(sentences.c.id.in_(page))).all()
-        _save(
-            connection, [with_status(Sentence(*s), found.get(s.id, []), continuous) for s in stored]
-        )
+        _save(connection, [with_status(s, found.get(s.id, []), continuous) for s in stored])
 
 
 def last_to_undo(database: Database, annotator: str) -> Annotation | None:
@@ -102,9 +135,10 @@ def last_to_undo(database: Database, annotator: str) -> Annotation | None:
 
 
 def annotators(database: Database) -> list[str]:
+    """The ids of the people, and the names of the files, that have annotated."""
     query = select(annotations.c.annotator).where(visible(annotations)).distinct()
     with database.reading() as connection:
-        return sorted(connection.scalars(query), key=str.casefold)
+        return list(connection.scalars(query))
 
 
 def offered_predictions(database: Database) -> dict[int, list[float]]:

@@ -2,10 +2,10 @@
 
 import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from sqlalchemy import MetaData, select
 
@@ -14,6 +14,7 @@ from annotator.store import versions
 from annotator.store.database import Database
 
 _NAME = "%Y-%m-%d_%H-%M-%S.%f_utc"
+_BEFORE = "_before-"
 # Each period keeps the newest backup of this many different spans of its length.
 _KEPT = {
     timedelta(seconds=1): 3,
@@ -24,31 +25,39 @@ _KEPT = {
 _PAGES_AT_ONCE = 2000  # between these steps, labelling can write
 
 
+Occasion = Literal["restore", "migration", "undo"]
+
+
 class Backup(NamedTuple):
     made_at: datetime
     path: Path
+    before: str = ""  # the occasion of a safety backup, which is never thinned away
 
 
 def available(folder: Path) -> list[Backup]:
     """Newest first."""
-    found = [
-        Backup(datetime.strptime(path.stem, _NAME).replace(tzinfo=UTC), path)
-        for path in folder.glob("????-??-??_??-??-??.??????_utc.db")
-    ]
+    found = []
+    for path in folder.glob("????-??-??_??-??-??.??????_utc*.db"):
+        stamp, _, occasion = path.stem.partition(_BEFORE)
+        with suppress(ValueError):  # such as a copy that the user made, which is theirs to keep
+            found.append(
+                Backup(datetime.strptime(stamp, _NAME).replace(tzinfo=UTC), path, occasion)
+            )
     return sorted(found, reverse=True)
 
 
-def make(database: Database, folder: Path) -> Backup:
+def make(database: Database, folder: Path, before: Occasion | None = None) -> Backup:
     """Always a SQLite file, and checked before it may push an older one out."""
     now = datetime.now(UTC)
-    backup = Backup(now, folder / f"{now.strftime(_NAME)}.db")
+    name = now.strftime(_NAME) + (_BEFORE + before if before else "")
+    backup = Backup(now, folder / f"{name}.db", before or "")
     with published(backup.path) as draft:
         copy(database, draft)
     return backup
 
 
 def thin(folder: Path) -> None:
-    backups = available(folder)
+    backups = [each for each in available(folder) if not each.before]
     for backup in set(backups) - worth_keeping(backups):
         backup.path.unlink(missing_ok=True)
 
@@ -82,7 +91,7 @@ def overwrite(database: Database, path: Path) -> None:
 def _download(server: Database, duplicate: Database) -> None:
     found = MetaData()  # reflected, since the server may be about to be migrated
     with server.reading() as source, duplicate.transaction() as target:
-        source.execution_options(isolation_level="REPEATABLE READ")
+        source.exec_driver_sql("BEGIN ISOLATION LEVEL REPEATABLE READ")
         found.reflect(source, only=lambda name, _: name in versions.TABLE_NAMES)
         versions.migrate(
             target, source.execute(select(found.tables["alembic_version"])).scalar_one()

@@ -4,9 +4,11 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, func, select
+from sqlalchemy import URL, Column, Connection, Engine, Table, create_engine, exc, func, select
+from sqlalchemy.dialects import sqlite
 
 from annotator import files
 from annotator.store import tables
@@ -14,6 +16,8 @@ from model_core.errors import UserError
 
 _BUSY_SECONDS = 30
 _IMPORT_LOCK = 0x46494E4C  # names PostgreSQL's advisory lock
+_READ_ONLY_STATES = "25006", "42501"  # a read-only transaction; a lack of privileges
+_TIMED_OUT_STATE = "25P03"
 
 
 class Damaged(UserError):
@@ -24,8 +28,16 @@ class DiskFull(UserError):
     """Nothing more can be written. What is there can still be read."""
 
 
+class ReadOnly(UserError):
+    """Nothing can be written, and that is no passing state."""
+
+
 class Unreachable(UserError):
     """The server, or the drive that holds the file, did not answer."""
+
+
+class WrongPassword(Unreachable):
+    """The server wants a password, or another one."""
 
 
 class Database:
@@ -35,7 +47,7 @@ class Database:
         self.writes = 0  # made through this object; the rest of `tick` were made elsewhere
 
     @classmethod
-    def file(cls, path: Path, *, create: bool = False) -> Self:
+    def file(cls, path: Path, *, create: bool = False, read_only: bool = False) -> Self:
         def connect() -> sqlite3.Connection:
             if not (create or path.is_file()):  # SQLite would make an empty one in its place
                 raise Damaged(f"{path} is missing. Restore a backup.")
@@ -46,27 +58,15 @@ class Database:
             connection.executescript(
                 "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000"
             )
+            connection.execute(f"PRAGMA query_only = {read_only}")
             connection.create_function("casefold", 1, str.casefold, deterministic=True)
             return connection
 
-        engine = create_engine(URL.create("sqlite", database=str(path)), creator=connect)
-
-        @event.listens_for(engine, "begin")
-        def begin(connection: Connection) -> None:
-            if connection.get_execution_options().get("writing"):
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-
-        return cls(engine, path)
+        return cls(create_engine(URL.create("sqlite", database=str(path)), creator=connect), path)
 
     @classmethod
     def server(cls, url: URL) -> Self:
-        engine = create_engine(
-            url.set(drivername="postgresql+psycopg"),
-            paramstyle="format",
-            pool_pre_ping=True,
-            connect_args={"connect_timeout": 3, "tcp_user_timeout": 10_000},
-        )
-        return cls(engine, None)
+        return cls(_postgres().engine(url), None)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -75,15 +75,23 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with self.reading() as connection, connection.execution_options(writing=True).begin():
+        with self.reading() as connection, connection.begin():
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.path else _postgres().BEGIN)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
-        """A transaction that has the project to itself. Keep it short: labelling waits for it."""
-        with self.transaction() as connection:
-            connection.execute(tables.clock.update().values(tick=tables.clock.c.tick + 1))
-            yield connection
+        """Keep it short. A file has one writer at a time. On a server writers run side by side, so
+        each first locks the sentences that it will change: see `sentences.locked`."""
+        with self.reading() as connection, connection.begin():
+            if self.path:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.execute(tables.clock.update().values(tick=tables.clock.c.tick + 1))
+            else:
+                connection.exec_driver_sql(_postgres().BEGIN_WRITING)
+                yield connection
+                connection.exec_driver_sql(_postgres().TICK_AND_COMMIT)
         self.writes += 1
 
     def tick(self) -> int:
@@ -97,9 +105,8 @@ class Database:
         if self.path is None:
             with self.reading() as connection:
                 connection.detach()  # closing it must end the session, and so the lock
-                locked = connection.scalar(select(func.pg_try_advisory_lock(_IMPORT_LOCK)))
-                connection.commit()
-                yield bool(locked)
+                connection.exec_driver_sql(_postgres().KEEP_ALIVE)
+                yield bool(connection.scalar(select(func.pg_try_advisory_lock(_IMPORT_LOCK))))
             return
         lock = files.lock(self.path.with_name(".import.lock"))
         try:
@@ -120,32 +127,66 @@ class Database:
         """Turn the driver's errors about its surroundings into messages."""
         try:
             yield
-        except (exc.DBAPIError, sqlite3.Error) as error:
-            cause = getattr(error, "orig", error)
-            code = getattr(cause, "sqlite_errorname", "")
-            if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
-                raise Damaged(self.damage_message(str(cause))) from error
-            if code == "SQLITE_FULL":
-                raise DiskFull("The disk is full. Free some space, then try again.") from error
-            if isinstance(error, exc.OperationalError | sqlite3.OperationalError):
-                place = self.path or f"The server {self.engine.url.host or 'on this computer'}"
-                detail = str(cause).partition("\n")[0]
-                raise Unreachable(f"{place} cannot be used just now: {detail}") from error
+        except (exc.DBAPIError, self.engine.dialect.loaded_dbapi.Error) as error:
+            if known := self._explained(getattr(error, "orig", error)):
+                raise known from error
             raise
+
+    def _explained(self, cause: Exception) -> UserError | None:
+        driver, detail = self.engine.dialect.loaded_dbapi, str(cause).partition("\n")[0]
+        place = self.path or f"The server {self.engine.url.host or 'on this computer'}"
+        code = getattr(cause, "sqlite_errorname", None) or getattr(cause, "sqlstate", None) or ""
+        if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            return Damaged(self.damage_message(detail))
+        if code == "SQLITE_FULL":
+            return DiskFull("The disk is full. Free some space, then try again.")
+        if code.startswith(("SQLITE_READONLY", *_READ_ONLY_STATES)):
+            return ReadOnly("This project is read-only here, so it cannot be changed.")
+        if isinstance(cause, driver.OperationalError) or code == _TIMED_OUT_STATE:
+            wants_password = self.path is None and "password" in detail  # the driver has no code
+            kind = WrongPassword if wants_password else Unreachable
+            return kind(f"{place} cannot be used just now: {detail}")
+        return None
 
     def damage_message(self, detail: str) -> str:
         return f"{self.path} is damaged ({detail}). It has been left as it is: restore a backup."
 
 
 def insert_many(connection: Connection, table: Table, records: Sequence[Any]) -> None:
-    """Insert tuples that hold the table's columns in order, at the speed of the driver."""
+    """Insert named tuples that hold the table's columns in order, at the speed of the driver."""
     if not records:
         return
-    # Binding NULL costs as much as binding text, and most columns are usually empty throughout.
+    # Binding a default costs as much as binding text, and most columns hold theirs throughout.
     filled = {
         column.name: values
-        for column, values in zip(table.c, zip(*records, strict=True), strict=True)
-        if values.count(None) < len(values)
+        for column, values in zip(table.c, zip(*records, strict=False), strict=False)
+        if not _is_default_throughout(column, values)
     }
-    statement = table.insert().compile(connection, column_keys=list(filled))
-    connection.exec_driver_sql(str(statement), list(zip(*filled.values(), strict=True)))
+    rows = list(zip(*filled.values(), strict=True))
+    if connection.dialect.name == "sqlite":
+        statement = table.insert().compile(connection, column_keys=list(filled))
+        connection.exec_driver_sql(str(statement), rows)
+    else:
+        _postgres().copy_into(connection, table.name, list(filled), rows)
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An insert that can be told what to do on a conflict."""
+    if connection.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def _is_default_throughout(column: Column[Any], values: tuple[Any, ...]) -> bool:
+    """The schema's defaults are all NULL, or else 0, false or empty."""
+    if column.server_default is None:
+        return values[0] is None and values.count(None) == len(values)
+    return not any(values)
+
+
+def _postgres() -> ModuleType:
+    from annotator.store import postgres  # its driver is slow to import, and seldom needed
+
+    return postgres

@@ -5,55 +5,42 @@ it. Whatever a crash leaves on either side of that commit, `recover` removes or 
 """
 
 import time
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, select
+from sqlalchemy import Connection, bindparam, exists, func, select
 
 from annotator.store import settings
 from annotator.store.annotations import read_histories, refresh
-from annotator.store.database import Database, DiskFull, insert_many
-from annotator.store.records import Annotation, Import, Row, Sentence
-from annotator.store.sentences import PAGE, pages, spans
-from annotator.store.status import following, in_order, standing, track, with_status
-from annotator.store.tables import annotations, imports, rows, sentences, unsettled
-from model_core.agreement import PHRASEBANK
+from annotator.store.database import Database, DiskFull, ReadOnly, insert_many
+from annotator.store.records import Annotation, Import, Row, Sentence, Supply
+from annotator.store.removal import remove_import
+from annotator.store.sentences import OPEN_STATES, PAGE, pages, spans
+from annotator.store.tables import annotations, imports, rows, sentences, supplies, unsettled
 from model_core.errors import UserError
 from model_core.texts import Split
 
-REVISED = "revised export"  # the reason of an unsigned label in one of FinLabel's own exports
 
-
-class Arrival(NamedTuple):
-    """Everything that one import holds about one sentence."""
+class Stored(NamedTuple):
+    """All that the project holds about one sentence."""
 
     sentence: Sentence
-    rows: list[Row]
-    annotations: list[Annotation]  # in the order given
-    named_split: Split | None = None
+    rows: list[Row]  # repeats too
+    history: list[Annotation]
+    supplies: list[Supply]
 
 
 @dataclass
-class Added:
-    sentences: int = 0
-    rows: int = 0
-    labels: int = 0
-    known_sentences: int = 0
-    known_labels: int = 0
-    replaced_labels: int = 0  # an annotator's earlier label, by a different one
-    outdated_labels: int = 0  # left out, since they were corrected here after the file was made
+class Batch:
+    """One short transaction's worth."""
 
-    def __str__(self) -> str:
-        def both(sentences: int, labels: int) -> str:
-            counts = {"sentence": sentences, "label": labels}
-            parts = [f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n]
-            return " and ".join(parts) or "nothing"
-
-        known = f" Already present: {both(self.known_sentences, self.known_labels)}."
-        return f"Added {both(self.sentences, self.labels)}.{known * bool(self.known_sentences)}"
+    sentences: list[Sentence] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    annotations: list[Annotation] = field(default_factory=list)
+    supplies: dict[tuple[int, str, int], Supply] = field(default_factory=dict)
+    changed: dict[int, Split] = field(default_factory=dict)  # stored sentences, and their splits
 
 
 @dataclass
@@ -62,110 +49,57 @@ class Intake:
 
     database: Database
     id: int
-    continuous: bool
-    added: Added
+    sentences: int = 0
+    rows: int = 0
     has_news: bool = False
+    is_kept: bool = True  # False once it has turned out to be a mere repeat of an earlier one
 
-    def add(
-        self,
-        arrivals: list[Arrival],
-        resplit: Callable[[Sentence, Split], Split],
-        *,
-        verbatim: bool = False,
-    ) -> None:
-        """Write arrivals, sorted by id. `resplit` is asked before a stored split is changed.
-
-        `verbatim` annotations come from another copy of the project and keep their place in its
-        history. Others are appended to ours, unless they repeat what their annotator said last.
-        """
-        ids = [arrival.sentence.id for arrival in arrivals]
+    def stored(self, ids: Sequence[int]) -> dict[int, Stored]:
+        """Those of some sorted ids that the project has."""
+        nearby = select(sentences.c.id).where(sentences.c.id.between(ids[0], ids[-1]))
+        found: dict[int, Stored] = {}
         with self.database.reading() as connection:
-            known = _stored(connection, ids)
-            histories = read_histories(connection, list(known))
-            places = _places(connection, list(known))
-        new_sentences, new_rows, new_annotations, changed = [], [], [], []
-        for sentence, its_rows, entries, named in arrivals:
-            stored = known.get(sentence.id)
-            if entries:
-                history = histories.get(sentence.id, [])
-                given = sum(entry.kind == "label" for entry in entries)
-                entries = (
-                    _unmet(entries, history) if verbatim else self._news(entries, history, stored)
-                )
-                self._count_labels(given, entries)
-                new_annotations += entries
-            if stored is None:
-                new_rows += its_rows
-                new_sentences.append(
-                    with_status(sentence, entries, self.continuous) if entries else sentence
-                )
-                continue
-            new_rows += () if verbatim else _unseen(its_rows, places[sentence.id])
-            split = resplit(stored, named) if named and named != stored.split else stored.split
-            if entries or split != stored.split:
-                changed.append((sentence.id, split))
+            for page in pages(sorted(set(connection.scalars(nearby)).intersection(ids))):
+                histories = read_histories(connection, page)
+                for row in connection.execute(select(sentences).where(sentences.c.id.in_(page))):
+                    found[row[0]] = Stored(Sentence(*row), [], histories.get(row[0], []), [])
+                for row in connection.execute(select(rows).where(rows.c.sentence_id.in_(page))):
+                    found[row[0]].rows.append(Row(*row))
+                query = select(supplies).where(supplies.c.sentence_id.in_(page))
+                for row in connection.execute(query):
+                    found[row[0]].supplies.append(Supply(*row))
+        return found
+
+    def add(self, batch: Batch) -> None:
         with self.database.writing() as connection:
-            insert_many(connection, sentences, new_sentences)
-            insert_many(connection, rows, new_rows)
-            insert_many(connection, annotations, new_annotations)
-            insert_many(connection, unsettled, changed)
-        self.has_news |= bool(new_rows or changed)
-        self.added.sentences += len(new_sentences)
-        self.added.rows += len(new_rows)
-        self.added.known_sentences += len(known)
-
-    def _news(
-        self, entries: list[Annotation], history: list[Annotation], stored: Sentence | None
-    ) -> list[Annotation]:
-        last = {track(entry.kind, entry.annotator): entry for entry in entries}
-        current = standing(history) if history else {}
-        fresh: list[Annotation] = []
-        for entry in entries:
-            key = track(entry.kind, entry.annotator)
-            rival = current.get(key)
-            if entry.reason == REVISED and stored and stored.value is not None:
-                # Our own export is no second opinion: it repeats the label, or corrects it.
-                if entry.value == stored.value:
-                    continue
-                rival, entry = in_order(history)[-1], entry._replace(kind="decision")
-            elif rival and not _differs(last[key], rival):
-                continue
-            if (
-                rival
-                and rival.import_id is None
-                and any(_said(e) == _said(last[key]) for e in history)
-            ):
-                self.added.outdated_labels += last[key].kind == "label"
-                continue
-            self.added.replaced_labels += bool(
-                rival and last[key].kind == "label" and rival.value != entry.value
-            )
-            fresh.append(following(entry, history + fresh))
-        return fresh
-
-    def _count_labels(self, given: int, kept: list[Annotation]) -> None:
-        new = sum(entry.kind == "label" or entry.reason == REVISED for entry in kept)
-        self.added.labels += new
-        self.added.known_labels += given - new
+            insert_many(connection, sentences, batch.sentences)
+            insert_many(connection, rows, batch.rows)
+            insert_many(connection, annotations, batch.annotations)
+            insert_many(connection, supplies, list(batch.supplies.values()))
+            insert_many(connection, unsettled, list(batch.changed.items()))
+        new_rows = sum(not row.is_repeat for row in batch.rows)
+        self.has_news |= bool(new_rows or batch.changed)
+        self.sentences += len(batch.sentences)
+        self.rows += new_rows
 
 
 @contextmanager
 def importing(
-    database: Database, name: str, fingerprint: str, *, continuous: bool
+    database: Database, name: str, fingerprint: str, digest: str, *, continuous: bool
 ) -> Iterator[Intake]:
+    """One that brings nothing new is kept too, for what it supplies, unless it is the very same
+    as one that stands."""
     with _alone(database, continuous):
+        is_repeat = any(earlier.digest == digest for earlier in finished(database))
+        values = {"name": name, "fingerprint": fingerprint, "digest": digest}
+        starting = imports.insert().values(state="pending", created_at=time.time(), **values)
         with database.writing() as connection:
-            values = {"name": name, "fingerprint": fingerprint, "created_at": time.time()}
-            added = connection.execute(
-                imports.insert().values(state="pending", **values).returning(imports.c.id)
-            )
-            intake = Intake(database, added.scalar_one(), continuous, Added())
+            intake = Intake(database, connection.scalars(starting.returning(imports.c.id)).one())
         try:
             yield intake
-            with database.writing() as connection:
-                _count(connection, sentences=intake.added.sentences, rows=intake.added.rows)
-                state = "done" if intake.has_news else "undone"
-                _set(connection, intake.id, state=state, rows=intake.added.rows)
+            intake.is_kept = intake.has_news or not is_repeat
+            if intake.is_kept:
+                _show(intake)
         except BaseException:
             with suppress(UserError):  # on a full disk or a lost server, the next opening clears up
                 _finish_open_work(database, continuous)
@@ -174,22 +108,25 @@ def importing(
 
 
 def undo(database: Database, import_id: int, *, continuous: bool) -> None:
-    """Remove an import's rows and labels. A sentence that was annotated since stays."""
+    """Take back what this import alone did. A sentence that was annotated since stays."""
     with _alone(database, continuous):
-        if all(found.id != import_id for found in finished(database)):
-            raise UserError(f"There is no import number {import_id} to undo.")
         with database.writing() as connection:
-            _set(connection, import_id, state="undoing")
+            if not _advance(connection, import_id, "done", "undoing"):
+                raise UserError(f"There is no import number {import_id} to undo.")
         _finish_open_work(database, continuous)
+
+
+def has_open_work(database: Database) -> bool:
+    with database.reading() as connection:
+        return bool(_open_imports(connection) or connection.scalar(select(exists(unsettled))))
 
 
 def recover(database: Database, *, continuous: bool) -> None:
     """Clear up after a crash, unless the open work belongs to an importer that is still running."""
-    with database.reading() as connection:
-        if not _open_imports(connection) and not connection.scalar(select(exists(unsettled))):
-            return
-    # What is left over stays hidden, so a full disk need not keep the project from opening.
-    with suppress(DiskFull), database.import_lock() as alone:
+    if not has_open_work(database):
+        return
+    # What is left over stays hidden, so being unable to write need not keep the project shut.
+    with suppress(DiskFull, ReadOnly), database.import_lock() as alone:
         if alone:
             _finish_open_work(database, continuous)
 
@@ -209,8 +146,15 @@ def _alone(database: Database, continuous: bool) -> Iterator[None]:
         yield
 
 
+def _show(intake: Intake) -> None:
+    with intake.database.writing() as connection:
+        if not _advance(connection, intake.id, "pending", "done", rows=intake.rows):
+            raise UserError("The link to the server broke, so nothing was imported. Try again.")
+        _count(connection, sentences=intake.sentences, rows=intake.rows)
+
+
 def _open_imports(connection: Connection) -> list[Import]:
-    query = select(imports).where(imports.c.state.in_(["pending", "undoing"]))
+    query = select(imports).where(imports.c.state.in_(OPEN_STATES))
     return [Import(*row) for row in connection.execute(query)]
 
 
@@ -219,109 +163,47 @@ def _finish_open_work(database: Database, continuous: bool) -> None:
         abandoned = _open_imports(connection)
     for found in abandoned:
         _sweep(database, found, continuous)
-    move = sentences.update().where(sentences.c.id == bindparam("sentence_id"))
+    unnamed = func.coalesce(sentences.c.unnamed_split, sentences.c.split)
+    moving = sentences.c.id == bindparam("key"), sentences.c.split != bindparam("to")
+    move = sentences.update().where(*moving).values(split=bindparam("to"), unnamed_split=unnamed)
     while True:
         with database.reading() as connection:
-            page = connection.execute(select(unsettled).limit(PAGE)).all()
+            page = {row[0]: row[1] for row in connection.execute(select(unsettled).limit(PAGE))}
         if not page:
             return
-        ids = [row.sentence_id for row in page]
         with database.writing() as connection:
-            connection.execute(move, [row._asdict() for row in page])
-            refresh(connection, ids, continuous)
-            connection.execute(unsettled.delete().where(unsettled.c.sentence_id.in_(ids)))
+            refresh(connection, list(page), continuous)
+            connection.execute(move, [{"key": id_, "to": split} for id_, split in page.items()])
+            connection.execute(unsettled.delete().where(unsettled.c.sentence_id.in_(page)))
         _let_others_write()
 
 
 def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
-    other = rows.alias()
-    annotated = exists().where(annotations.c.sentence_id == rows.c.sentence_id)
-    elsewhere = exists().where(
-        other.c.sentence_id == rows.c.sentence_id, other.c.import_id != doomed.id
-    )
-    homeless = ~exists().where(rows.c.sentence_id == sentences.c.id)
-    with database.reading() as connection:
+    was_shown = doomed.state == "undoing"
+    with database.writing() as connection:
+        _advance(connection, doomed.id, "pending", "failed")  # lest its importer still finish it
+        connection.execute(unsettled.delete())
         count = connection.execute(select(func.count()).select_from(sentences)).scalar_one()
     for low, high in spans(count):
-        theirs = annotations.c.sentence_id.between(low, high), annotations.c.import_id == doomed.id
-        its_rows = rows.c.sentence_id.between(low, high), rows.c.import_id == doomed.id
-        unannotated: ColumnElement[bool] = ~exists().where(
-            annotations.c.sentence_id == sentences.c.id
-        )
         with database.writing() as connection:
-            touched = set(connection.scalars(select(annotations.c.sentence_id).where(*theirs)))
-            connection.execute(annotations.delete().where(*theirs))
-            gone_rows = connection.execute(rows.delete().where(*its_rows, ~annotated | elsewhere))
-            gone = connection.execute(
-                sentences.delete().where(sentences.c.id.between(low, high), homeless, unannotated)
-            )
-            if doomed.state == "undoing":
-                refresh(connection, sorted(touched), continuous)
-                _count(connection, sentences=-gone.rowcount, rows=-gone_rows.rowcount)
+            gone_sentences, gone_rows = remove_import(connection, doomed.id, low, high, continuous)
+            if was_shown:
+                _count(connection, sentences=-gone_sentences, rows=-gone_rows)
         _let_others_write()
     with database.writing() as connection:
-        connection.execute(unsettled.delete())
-        _set(connection, doomed.id, state="undone")
+        _advance(connection, doomed.id, "undoing" if was_shown else "failed", "undone")
 
 
 def _let_others_write() -> None:
     time.sleep(0.03)  # SQLite's waiting writers poll, and would starve behind an unbroken run
 
 
-def _set(connection: Connection, import_id: int, **values: object) -> None:
-    connection.execute(imports.update().where(imports.c.id == import_id).values(values))
+def _advance(connection: Connection, import_id: int, old: str, new: str, **values: int) -> bool:
+    update = imports.update().where(imports.c.id == import_id, imports.c.state == old)
+    return bool(connection.execute(update.values(state=new, **values)).rowcount)
 
 
 def _count(connection: Connection, **steps: int) -> None:
     """Totals are kept rather than counted, so that a large project opens at once."""
     totals = settings.get(connection, "totals") or {}
     settings.put(connection, totals={key: totals.get(key, 0) + step for key, step in steps.items()})
-
-
-def _stored(connection: Connection, ids: list[int]) -> dict[int, Sentence]:
-    nearby = set(
-        connection.scalars(select(sentences.c.id).where(sentences.c.id.between(ids[0], ids[-1])))
-    )
-    return {
-        row[0]: Sentence(*row)
-        for page in pages(sorted(nearby.intersection(ids)))
-        for row in connection.execute(select(sentences).where(sentences.c.id.in_(page)))
-    }
-
-
-def _places(connection: Connection, ids: list[int]) -> dict[int, list[Row]]:
-    found: dict[int, list[Row]] = {id_: [] for id_ in ids}
-    for page in pages(ids):
-        for row in connection.execute(select(rows).where(rows.c.sentence_id.in_(page))):
-            found[row[0]].append(Row(*row))
-    return found
-
-
-def _unseen(arriving: Iterable[Row], stored: Collection[Row]) -> Iterator[Row]:
-    """Rows are the same if they say the same, wherever in their file they have moved to."""
-    unmatched = Counter(map(_place, stored))
-    for row in arriving:
-        unmatched[_place(row)] -= 1
-        if unmatched[_place(row)] < 0:
-            yield row
-
-
-def _place(row: Row) -> tuple[object, ...]:
-    return row.document, row.page, row.speaker, row.date, row.ticker, row.extra
-
-
-def _unmet(entries: list[Annotation], history: list[Annotation]) -> list[Annotation]:
-    seen = {entry.id for entry in history}
-    return [entry for entry in entries if entry.id not in seen]
-
-
-def _said(entry: Annotation) -> tuple[object, ...]:
-    return "label" if entry.kind == "decision" else entry.kind, entry.value, entry.note
-
-
-def _differs(new: Annotation, old: Annotation) -> bool:
-    if (new.kind, new.value, new.note) != (old.kind, old.value, old.note):
-        return True
-    if new.annotator == PHRASEBANK:
-        return (new.agreement or 0) > (old.agreement or 0)
-    return new.agreement != old.agreement

@@ -1,38 +1,20 @@
 """Which sentences still want a label from whom."""
 
 import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Double, exists, func, literal, select
 
-from annotator.store.database import Database
+from annotator.store.database import Database, upsert
+from annotator.store.readers import Reader
 from annotator.store.records import Sentence
 from annotator.store.sentences import ANNOTATED, visible
-from annotator.store.tables import annotations, leases, sentences
-from model_core.errors import UserError
+from annotator.store.tables import leases, sentences
 from model_core.texts import Split
 
 _OPEN_SECONDS = 120  # how long a closed laptop keeps its sentence from colleagues
-
-
-@dataclass(frozen=True)
-class Overlap:
-    """The share of sentences that several people label, each blind to the others."""
-
-    percent: int = 0
-    readers: int = 3
-
-    def __post_init__(self) -> None:
-        if not (0 <= self.percent <= 100 and 2 <= self.readers <= 50):
-            raise UserError(
-                "The overlap is 0 to 100 percent of the sentences, for 2 to 50 readers."
-            )
-
-    def covers(self, id_: Any) -> Any:
-        """For an id or the id column. Ids are hashes, so every machine picks the same share."""
-        return id_ % 100 < self.percent
 
 
 @dataclass(frozen=True)
@@ -40,8 +22,7 @@ class Pool:
     """The sentences that may be offered to one person."""
 
     database: Database
-    annotator: str
-    overlap: Overlap
+    reader: Reader
 
     def among(self, ids: Collection[int]) -> dict[int, Sentence]:
         return {found.id: found for found in self._select(sentences.c.id.in_(ids), limit=len(ids))}
@@ -52,43 +33,44 @@ class Pool:
         return self._select(*span, sentences.c.split == split, limit=limit)
 
     def awaiting_another_reader(self, limit: int) -> list[Sentence]:
-        if not self.overlap.percent:
+        if not self.reader.overlap.percent:
             return []
         with self.database.reading() as connection:
             query = select(sentences).where(ANNOTATED, sentences.c.people > 0, self._wanted())
             return [Sentence(*row) for row in connection.execute(query.limit(limit))]
 
-    def claim(self, id_: int) -> bool:
-        """Keep a sentence from colleagues while it is open here. False if one of them was first."""
+    def claim(self, ids: Collection[int]) -> set[int]:
+        """Keep sentences from colleagues for a while. Returns those that no colleague had first."""
+        free = select(sentences.c.id).where(sentences.c.id.in_(ids))
         with self.database.writing() as connection:
-            wanted = select(sentences.c.id).where(sentences.c.id == id_, self._wanted())
-            if connection.scalar(wanted) is None:
-                return False
-            self._drop_claims(connection)
-            held = leases.c.sentence_id == id_, leases.c.holder == self.annotator
-            if not connection.scalar(select(exists().where(*held))):
-                self._lease(connection, id_, _OPEN_SECONDS)
-            return True
+            # Two statements, since only the second sees what was committed just before the lock.
+            held = connection.scalars(free.with_for_update(key_share=True, skip_locked=True)).all()
+            wanted = select(sentences.c.id).where(sentences.c.id.in_(held), self._wanted())
+            won = set(connection.scalars(wanted))
+            self._lease(connection, won, _OPEN_SECONDS)
+        return won
 
     def release(self) -> None:
+        """Of what was claimed; not of what is reserved."""
+        short = leases.c.expires_at <= self._now() + _OPEN_SECONDS
         with self.database.writing() as connection:
-            self._drop_claims(connection)
+            connection.execute(leases.delete().where(leases.c.holder == self.reader.id, short))
 
-    def reserve(self, ids: Iterable[int], seconds: float) -> None:
+    def reserve(self, ids: Collection[int], seconds: float) -> None:
         """Set sentences aside for this person, who has them in a bundle."""
         with self.database.writing() as connection:
-            for id_ in ids:
-                held = leases.c.sentence_id == id_, leases.c.holder == self.annotator
-                connection.execute(leases.delete().where(*held))
-                self._lease(connection, id_, seconds)
+            self._lease(connection, ids, seconds)
 
-    def _lease(self, connection: Connection, id_: int, seconds: float) -> None:
-        values = {"sentence_id": id_, "holder": self.annotator, "expires_at": self._now() + seconds}
-        connection.execute(leases.insert().values(values))
-
-    def _drop_claims(self, connection: Connection) -> None:
-        short = leases.c.expires_at <= self._now() + _OPEN_SECONDS
-        connection.execute(leases.delete().where(leases.c.holder == self.annotator, short))
+    def _lease(self, connection: Connection, ids: Collection[int], seconds: float) -> None:
+        until = self._now() + seconds
+        insert = upsert(connection, leases).values(holder=self.reader.id, expires_at=until)
+        prolonging = insert.on_conflict_do_update(
+            index_elements=list(leases.primary_key),
+            set_={"expires_at": until},
+            where=leases.c.expires_at < until,
+        )
+        if ids:
+            connection.execute(prolonging, [{"sentence_id": id_} for id_ in ids])
 
     def _select(self, *conditions: ColumnElement[bool], limit: int) -> list[Sentence]:
         query = select(sentences).where(*conditions, self._wanted()).order_by(sentences.c.id)
@@ -96,25 +78,14 @@ class Pool:
             return [Sentence(*row) for row in connection.execute(query.limit(limit))]
 
     def _wanted(self) -> ColumnElement[bool]:
-        columns, later = sentences.c, annotations.alias()
-        needs_a_vote = (columns.votes == 0) | (
-            self.overlap.covers(columns.id) & columns.people.between(1, self.overlap.readers - 1)
-        )
-        replaced = exists().where(
-            later.c.sentence_id == annotations.c.sentence_id, later.c.supersedes == annotations.c.id
-        )
-        answered = exists().where(
-            annotations.c.sentence_id == columns.id,
-            annotations.c.annotator == self.annotator,
-            annotations.c.kind.in_(["label", "skip"]),
-            ~replaced,
-        )
+        columns = sentences.c
+        needs_a_vote = (columns.votes == 0) | self.reader.overlap.lacks_readers(columns)
         with_a_colleague = exists().where(
             leases.c.sentence_id == columns.id,
-            leases.c.holder != self.annotator,
+            leases.c.holder != self.reader.id,
             leases.c.expires_at > self._now(),
         )
-        wanted: ColumnElement[bool] = needs_a_vote & ~columns.decided & ~answered
+        wanted: ColumnElement[bool] = needs_a_vote & ~columns.decided & ~self.reader.answered
         return wanted & ~with_a_colleague & visible(sentences)
 
     def _now(self) -> ColumnElement[Any]:

@@ -29,10 +29,17 @@ class Sentence(NamedTuple):
     flagged: bool = False
     note: str = ""
     changed_at: float | None = None
+    answered_by: str = ""  # the ids of those who have labelled or skipped it, each between newlines
+    strictness: int = 0
+    unnamed_split: Split | None = None
 
     @property
     def input(self) -> Text:
         return Text(self.text, self.target)
+
+    @property
+    def stated_agreement(self) -> int | None:
+        return self.agreement if self.agreement_source == "stated" else None
 
     @property
     def tied(self) -> bool:
@@ -51,12 +58,19 @@ class Row(NamedTuple):
     extra: str | None = None
     before_id: int | None = None
     after_id: int | None = None
+    named_split: Split | None = None
+    is_repeat: bool = False
+
+    @property
+    def place(self) -> tuple[object, ...]:
+        """Rows are the same if they say the same, wherever in their file they have moved to."""
+        return self.document, self.page, self.speaker, self.date, self.ticker, self.extra
 
 
 class Annotation(NamedTuple):
     sentence_id: int
     id: str
-    annotator: str
+    annotator: str  # a person's id, or a file's name
     kind: Kind
     value: float | None = None
     agreement: int | None = None
@@ -73,6 +87,22 @@ class Annotation(NamedTuple):
     prediction_visible: bool | None = None
     from_file: bool = False  # the annotator is an imported file, not a person
     import_id: int | None = None
+    source: str | None = None
+
+
+class Supply(NamedTuple):
+    sentence_id: int
+    annotation_id: str
+    import_id: int
+    source: str | None = None
+
+
+class Person(NamedTuple):
+    id: str
+    name: str
+    joined_at: float = 0
+    renamed: int = 0
+    has_desk: bool = False
 
 
 class Guideline(NamedTuple):
@@ -89,6 +119,7 @@ class Import(NamedTuple):
     state: str
     created_at: float
     rows: int
+    digest: str | None
 
 
 class Change(NamedTuple):

@@ -9,9 +9,12 @@ from typing import Any, Literal
 from sqlalchemy import (
     Column,
     ColumnElement,
+    Connection,
     MetaData,
     Select,
     Table,
+    bindparam,
+    case,
     exists,
     func,
     or_,
@@ -21,6 +24,7 @@ from sqlalchemy import (
 
 from annotator.store import settings
 from annotator.store.database import Database
+from annotator.store.readers import Reader
 from annotator.store.records import Row, Sentence, Tally
 from annotator.store.tables import annotations, imports, rows, sentences
 from model_core.texts import Split
@@ -33,7 +37,8 @@ State = Literal[
 ]
 Order = Literal["position", "text", "value", "agreement", "votes", "split", "note", "changed_at"]
 
-_HIDDEN_IMPORTS = select(imports.c.id).where(imports.c.state.in_(["pending", "undoing"]))
+OPEN_STATES = "pending", "failed", "undoing"  # of an import
+_HIDDEN_IMPORTS = select(imports.c.id).where(imports.c.state.in_(OPEN_STATES))
 ANNOTATED = sentences.c.changed_at.is_not(None)  # lets a query use the partial index
 _STATES: dict[State, ColumnElement[bool]] = {
     "annotated": ANNOTATED,
@@ -47,11 +52,28 @@ _STATES: dict[State, ColumnElement[bool]] = {
     & (sentences.c.votes > 1)
     & (func.coalesce(sentences.c.agreement, 0) < 100),
 }
+_TELLING_STATES = "labeled", "tied", "disputed"
 
 
 def visible(table: Table) -> ColumnElement[bool]:
     """Nothing of an import shows before its last commit, or once it is being undone."""
     return or_(table.c.import_id.is_(None), table.c.import_id.not_in(_HIDDEN_IMPORTS))
+
+
+_IS_ALONE = func.coalesce(rows.c.before_id, rows.c.after_id).is_(None)
+_RANKED_ROWS = (
+    select(
+        *rows.c,
+        func.row_number()
+        .over(
+            partition_by=rows.c.sentence_id, order_by=[_IS_ALONE, rows.c.import_id, rows.c.position]
+        )
+        .label("rank"),
+    )
+    .where(rows.c.sentence_id.in_(bindparam("ids")), ~rows.c.is_repeat, visible(rows))
+    .subquery()
+)
+_FIRST_ROWS = select(*_RANKED_ROWS.c[Row._fields]).where(_RANKED_ROWS.c.rank == 1)
 
 
 @dataclass(frozen=True)
@@ -63,6 +85,7 @@ class Filter:
     min_agreement: int | None = None
     annotator: str | None = None
     or_unlabeled: bool = False  # lets those through `min_agreement`
+    reader: Reader | None = None  # for whom the votes that they must not see yet do not exist
 
 
 def find(
@@ -71,7 +94,7 @@ def find(
     """The ids of the matching sentences: eight bytes each, so a million are cheap to hold."""
     keys: list[Any] = [sentences.c.import_id, sentences.c.position]
     if order != "position":
-        keys.insert(0, func.lower(sentences.c.text) if order == "text" else sentences.c[order])
+        keys.insert(0, _sort_key(order, where.reader))
     matching = _matching(
         database, where, select(sentences.c.id, *(k.label(f"key{n}") for n, k in enumerate(keys)))
     )
@@ -89,10 +112,8 @@ def find(
         ordering = [
             (c.desc() if n < turned else c.asc()).nulls_last() for n, c in enumerate(columns)
         ]
-        return array(
-            "q",
-            connection.scalars(select(ids).order_by(*ordering).execution_options(yield_per=PAGE)),
-        )
+        listed = connection.scalars(select(ids).order_by(*ordering))
+        return array("q", listed.yield_per(PAGE))
 
 
 def sample(database: Database, where: Filter, limit: int | None = None) -> Sequence[int]:
@@ -118,6 +139,30 @@ def get(database: Database, id_: int) -> Sentence | None:
     return next(each(database, [id_]), None)
 
 
+def locked(connection: Connection, ids: Sequence[int]) -> dict[int, Sentence]:
+    """Sentences that no other writer can change until this transaction ends."""
+    query = select(sentences).order_by(sentences.c.id).with_for_update(key_share=True)
+    return {
+        row[0]: Sentence(*row)
+        for page in pages(sorted(set(ids)))
+        for row in connection.execute(query.where(sentences.c.id.in_(page)))
+    }
+
+
+def texts(database: Database) -> Iterator[Sequence[tuple[int, str, Split, bool]]]:
+    """The id, text and split of every sentence, and whether it has a label, in id order."""
+    columns, after = sentences.c, -1
+    query = select(columns.id, columns.text, columns.split, columns.value.is_not(None))
+    query = query.where(visible(sentences)).order_by(columns.id).limit(PAGE)
+    while True:
+        with database.reading() as connection:
+            page: Sequence[Any] = connection.execute(query.where(columns.id > after)).all()
+        if not page:
+            return
+        yield page
+        after = page[-1][0]
+
+
 def labeled(database: Database, split: Split, limit: int) -> list[Sentence]:
     """In id order. Past the limit it is a random sample, in which people's labels come first."""
     query = _matching(database, Filter(state="labeled", split=split), select(sentences))
@@ -133,16 +178,20 @@ def count_changed(database: Database, split: Split, since: float) -> int:
         return int(connection.execute(query).scalar_one())
 
 
-def rows_of(
-    database: Database, ids: Sequence[int], limit: int | None = None
-) -> dict[int, list[Row]]:
+def rows_of(database: Database, ids: Sequence[int]) -> dict[int, list[Row]]:
     found: dict[int, list[Row]] = {}
     for page in pages(ids):
-        query = select(rows).where(rows.c.sentence_id.in_(page), visible(rows))
+        query = select(rows).where(rows.c.sentence_id.in_(page), ~rows.c.is_repeat, visible(rows))
         with database.reading() as connection:
-            for row in connection.execute(query.order_by(*rows.primary_key).limit(limit)):
+            for row in connection.execute(query.order_by(*rows.primary_key)):
                 found.setdefault(row[0], []).append(Row(*row))
     return found
+
+
+def first_rows(database: Database, ids: Sequence[int]) -> dict[int, Row]:
+    """Where each of a few sentences first occurs, preferring a place that has neighbours."""
+    with database.reading() as connection:
+        return {row[0]: Row(*row) for row in connection.execute(_FIRST_ROWS, {"ids": list(ids)})}
 
 
 def tally(database: Database) -> Tally:
@@ -181,8 +230,13 @@ def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[A
     for word in where.search.split():
         columns = sentences.c.text, sentences.c.target, sentences.c.note
         query = query.where(or_(*(_contains(database, column, word) for column in columns)))
-    if where.state:
+    if where.state == "unlabeled" and where.reader:
+        query = query.where(_STATES[where.state] | where.reader.awaited)
+    elif where.state:
         query = query.where(_STATES[where.state])
+    tells_votes = where.between or where.min_agreement or where.state in _TELLING_STATES
+    if where.reader and tells_votes:
+        query = query.where(~where.reader.awaited)
     if where.between:
         query = query.where(ANNOTATED, sentences.c.value.between(*where.between))
     if where.split:
@@ -196,6 +250,14 @@ def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[A
             ANNOTATED, exists().where(annotations.c.sentence_id == sentences.c.id, theirs)
         )
     return query
+
+
+def _sort_key(order: Order, reader: Reader | None) -> ColumnElement[Any]:
+    if order == "text":
+        return func.lower(sentences.c.text)
+    if reader and order in ("value", "agreement", "votes"):
+        return case((~reader.awaited, sentences.c[order]))
+    return sentences.c[order]
 
 
 def _contains(database: Database, column: ColumnElement[str], word: str) -> ColumnElement[bool]:

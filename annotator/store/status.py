@@ -4,11 +4,13 @@ import os
 from collections.abc import Collection, Iterable
 
 from annotator.store.records import Annotation, Kind, Sentence
-from model_core.agreement import Vote, consensus
+from model_core.agreement import PHRASEBANK, Vote, consensus
 
 Track = tuple[str, str]  # a run of annotations that replace one another
 
-STATUS_FIELDS = Sentence._fields[Sentence._fields.index("value") :]
+UNDO, CORRECTION = "undo", "correction"  # reasons
+_FIRST, _LAST = Sentence._fields.index("value"), Sentence._fields.index("answered_by")
+STATUS_FIELDS = Sentence._fields[_FIRST : _LAST + 1]
 
 
 def new_id() -> str:
@@ -27,18 +29,49 @@ def in_order(history: Iterable[Annotation]) -> list[Annotation]:
 
 def standing(history: Iterable[Annotation]) -> dict[Track, Annotation]:
     """The annotation that counts on each track."""
-    return {track(entry.kind, entry.annotator): entry for entry in in_order(history)}
+    current: dict[Track, Annotation] = {}
+    for entry in _not_undone(in_order(history)):
+        key = track(entry.kind, entry.annotator)
+        if not (key in current and is_lower_tier(entry, current[key])):
+            current[key] = entry
+    return current
 
 
-def following(entry: Annotation, history: Collection[Annotation]) -> Annotation:
-    """`entry` as the successor of everything in `history`."""
-    if not history:
-        return entry
-    previous = standing(history).get(track(entry.kind, entry.annotator))
-    return entry._replace(
-        revision=max(earlier.revision for earlier in history) + 1,
-        supersedes=previous.id if previous else None,
-    )
+def is_lower_tier(entry: Annotation, earlier: Annotation) -> bool:
+    """Each of PhraseBank's files repeats the stricter ones, and takes nothing from them."""
+    is_repeat = entry.annotator == PHRASEBANK and entry.value == earlier.value
+    return is_repeat and (entry.agreement or 0) < (earlier.agreement or 0)
+
+
+def _not_undone(history: list[Annotation]) -> list[Annotation]:
+    """An undo cancels one act and no more. Those stored by release 0.1.0 have no reason, and stand
+    as acts themselves until another undo follows them."""
+    if all(entry.reason != UNDO for entry in history):
+        return history
+    undone = {entry.undoes for entry in history}
+    return [entry for entry in history if not entry.undoes and entry.id not in undone]
+
+
+def following(entries: Iterable[Annotation], history: Collection[Annotation]) -> list[Annotation]:
+    """Each of `entries` as the successor of `history` and of the entries before it."""
+    latest = {key: entry.id for key, entry in standing(history).items()}
+    first = max((entry.revision for entry in history), default=-1) + 1
+    chained = []
+    for revision, entry in enumerate(entries, first):
+        key = track(entry.kind, entry.annotator)
+        chained.append(entry._replace(revision=revision, supersedes=latest.get(key)))
+        latest[key] = entry.id
+    return chained
+
+
+def as_correction(entry: Annotation, history: Collection[Annotation]) -> Annotation:
+    """A label that is meant to be the label: one's own vote or, over colleagues, a decision."""
+    current = standing(history)
+    decision = current.get(("decision", ""))
+    is_decided = decision is not None and decision.value is not None
+    votes = counted_votes(current.values())
+    overrules = any(not vote.from_file and vote.annotator != entry.annotator for vote in votes)
+    return entry._replace(kind="decision" if is_decided or overrules else "label")
 
 
 def counted_votes(current: Iterable[Annotation]) -> list[Annotation]:
@@ -62,6 +95,11 @@ def with_status(sentence: Sentence, history: Collection[Annotation], continuous:
     if decision and decision.value is not None:
         ruling = Vote(decision.value, decision.agreement)
     cast = [Vote(vote.value, vote.agreement) for vote in votes if vote.value is not None]
+    answered_by = sorted(
+        entry.annotator
+        for entry in current.values()
+        if entry.kind in ("label", "skip") and not entry.from_file
+    )
     return Sentence(
         *sentence[:6],
         *consensus(cast, continuous=continuous, decision=ruling),
@@ -72,4 +110,7 @@ def with_status(sentence: Sentence, history: Collection[Annotation], continuous:
         flagged=bool(flag and flag.value),
         note=(note and note.note) or "",
         changed_at=max((entry.created_at for entry in history), default=None),
+        answered_by="\n".join(["", *answered_by, ""]) if answered_by else "",
+        strictness=sentence.strictness,
+        unnamed_split=sentence.unnamed_split,
     )

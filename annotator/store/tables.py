@@ -20,7 +20,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"  # the newest migration
+REVISION = "0002"  # the newest migration
 
 metadata = MetaData()
 _Id = BigInteger().with_variant(Integer, "sqlite")  # SQLite clusters only on the type INTEGER
@@ -32,9 +32,20 @@ settings = Table(
     Column("value", JSON, nullable=False),
 )
 
-# One row. Every write advances it first: that queues writers on a server, and tells open windows
-# that something has changed.
+# One row. Every write advances it, which tells open windows that something has changed.
 clock = Table("clock", metadata, Column("tick", BigInteger, nullable=False))
+
+# An annotation names its annotator by id. Someone who was only ever named, in a file or with a
+# flag, has that name for an id. A file that gives labels is no person, and has no row here.
+people = Table(
+    "people",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("joined_at", Double, nullable=False),
+    Column("renamed", Integer, nullable=False, server_default="0"),  # times; the most wins a merge
+    Column("has_desk", Boolean, nullable=False, server_default=false()),
+)
 
 guidelines = Table(
     "guidelines",
@@ -43,6 +54,8 @@ guidelines = Table(
     Column("text", Text, nullable=False),
     Column("author", Text, nullable=False),
     Column("created_at", Double, nullable=False),
+    # Then it counts only while an import that supplied it stands.
+    Column("is_imported", Boolean, nullable=False, server_default=false()),
 )
 
 imports = Table(
@@ -51,9 +64,17 @@ imports = Table(
     Column("id", Integer, primary_key=True),
     Column("name", Text, nullable=False),
     Column("fingerprint", Text, nullable=False),
-    Column("state", Text, nullable=False),  # pending, done, undoing or undone
+    Column("state", Text, nullable=False),  # pending, then done or failed; undoing; undone
     Column("created_at", Double, nullable=False),
     Column("rows", Integer, nullable=False, server_default="0"),
+    Column("digest", Text),  # of its files and the choices made for them
+)
+
+guideline_supplies = Table(
+    "guideline_supplies",
+    metadata,
+    Column("guideline_id", Text, ForeignKey("guidelines.id"), primary_key=True),
+    Column("import_id", Integer, ForeignKey("imports.id"), primary_key=True),
 )
 
 sentences = Table(
@@ -65,7 +86,7 @@ sentences = Table(
     Column("split", Text, nullable=False),
     Column("import_id", Integer, ForeignKey("imports.id"), nullable=False),
     Column("position", Integer, nullable=False),
-    # The rest follows from the annotations, and is rewritten with each one: see `status`.
+    # From here to `answered_by` follows from the annotations: see `status`.
     Column("value", Double),
     Column("agreement", Integer),
     Column("agreement_source", Text),
@@ -77,6 +98,9 @@ sentences = Table(
     Column("flagged", Boolean, nullable=False, server_default=false()),
     Column("note", Text, nullable=False, server_default=""),
     Column("changed_at", Double),
+    Column("answered_by", Text, nullable=False, server_default=""),  # ids, each between newlines
+    Column("strictness", Integer, nullable=False, server_default="0"),  # see `near_copies`
+    Column("unnamed_split", Text),  # where it was, or would be, had no import named its split
     Index(
         "annotated_sentences",
         "split",
@@ -102,6 +126,9 @@ rows = Table(
     Column("extra", Text),  # a JSON object of the other columns
     Column("before_id", BigInteger),
     Column("after_id", BigInteger),
+    Column("named_split", Text),
+    # An earlier import gave the same row. This one is hidden until that import is undone.
+    Column("is_repeat", Boolean, nullable=False, server_default=false()),
     sqlite_with_rowid=False,
 )
 
@@ -127,6 +154,7 @@ annotations = Table(
     Column("prediction_visible", Boolean),
     Column("from_file", Boolean, nullable=False, server_default=false()),
     Column("import_id", Integer, ForeignKey("imports.id")),
+    Column("source", Text),  # the file that gave it, where the annotator is not that file
     Index(
         "own_annotations",
         "annotator",
@@ -134,6 +162,17 @@ annotations = Table(
         sqlite_where=text("import_id IS NULL"),
         postgresql_where=text("import_id IS NULL"),
     ),
+    sqlite_with_rowid=False,
+)
+
+# Later imports that gave an annotation too. It passes to the first of them if its own is undone.
+supplies = Table(
+    "supplies",
+    metadata,
+    Column("sentence_id", _Id, ForeignKey("sentences.id"), primary_key=True),
+    Column("annotation_id", Text, primary_key=True),
+    Column("import_id", Integer, ForeignKey("imports.id"), primary_key=True),
+    Column("source", Text),
     sqlite_with_rowid=False,
 )
 

@@ -48,6 +48,8 @@ def make_current(database: Database, back_up: Callable[[], object]) -> None:
     if found < tables.REVISION:
         back_up()
         with database.transaction() as connection:
+            if database.path is None:  # a colleague may be opening it too
+                connection.exec_driver_sql("LOCK TABLE alembic_version")
             migrate(connection)
 
 

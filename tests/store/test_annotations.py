@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from annotator.core.labeling import Labeler
 from annotator.core.project import Project
 from annotator.store import annotations, sentences
-from annotator.store.pool import Overlap
+from annotator.store.readers import Overlap
 from annotator.store.records import Annotation
 from annotator.store.sentences import Filter
 from model_core.errors import UserError
@@ -40,7 +40,7 @@ def test_a_label_is_committed_with_its_circumstances(project):
     with closing(Project(project.folder, project.database.engine.url.password)) as again:
         assert state(again)[6:9] == (2, 75, "stated")
         (entry,) = annotations.histories(again.database, [ROSE])[ROSE]
-    assert (entry.annotator, entry.guideline) == ("me", project.guideline.id)
+    assert (project.people.name(entry.annotator), entry.guideline) == ("me", project.guideline.id)
 
 
 def test_a_level_that_nobody_gave_is_not_stated(project):
@@ -52,7 +52,7 @@ def test_a_tie_is_no_label_until_it_is_decided_and_the_votes_stay(project):
     assert Labeler(project, "b").label(ROSE, 0).after.tied
     assert list(sentences.find(project.database, Filter(state="tied"))) == [ROSE]
     assert sentences.tally(project.database).ties == 1
-    decided = Labeler(project, "c").correct(ROSE, 0).after
+    decided = Labeler(project, "c").correct(state(project), 0).after
     assert (decided.value, decided.votes, decided.decided, decided.agreement) == (0, 2, True, None)
     assert Labeler(project, "c").undo()[1].after.tied
 
@@ -83,11 +83,11 @@ def test_undo_walks_back_through_any_acts_and_erases_nothing(project):
     def check(steps):
         tally, before = sentences.tally(project.database), []
         for name, id_, number in steps:
-            before.append(state(project, id_)[:-1])
+            before.append(state(project, id_)._replace(changed_at=None))
             tally.apply(acts[name](id_, number))
         assert +tally.labels == sentences.tally(project.database).labels
         recorded = sum(map(len, annotations.histories(project.database, [ROSE, FELL]).values()))
-        assert [who.undo()[1].after[:-1] for _ in steps] == before[::-1]
+        assert [who.undo()[1].after._replace(changed_at=None) for _ in steps] == before[::-1]
         assert sum(
             map(len, annotations.histories(project.database, [ROSE, FELL]).values())
         ) == recorded + len(steps)
@@ -135,11 +135,11 @@ def test_sorting_puts_the_unlabelled_last_either_way(project):
 
 def test_nobody_is_served_what_a_colleague_has_open(project):
     mine, theirs = project.pool("me"), project.pool("them")
-    assert mine.claim(ROSE)
-    assert not theirs.claim(ROSE)
+    assert mine.claim([ROSE]) == {ROSE}
+    assert not theirs.claim([ROSE])
     assert list(theirs.among([ROSE, FELL])) == [FELL]
     mine.release()
-    assert theirs.claim(ROSE)
+    assert theirs.claim([ROSE]) == {ROSE}
 
 
 def test_the_shared_part_goes_to_as_many_people_as_asked(project):

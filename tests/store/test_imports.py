@@ -4,7 +4,8 @@ import pytest
 
 from annotator.core import importing, spool
 from annotator.core.importing import Source, import_files
-from annotator.core.labeling import Labeler, context
+from annotator.core.labeling import Labeler
+from annotator.core.offers import Offer, ready
 from annotator.store import annotations, imports, sentences
 from annotator.store.sentences import Filter
 from model_core.errors import Cancelled, UserError
@@ -112,7 +113,7 @@ def test_two_imports_cannot_interleave(project):
 def test_a_document_gives_each_sentence_its_neighbours(project):
     import_files(project, [Source(str(samples.CASES / "abbreviations.txt"))])
     first, second, third = contents(project)[0]
-    assert context(project, second.id)[1:] == (first.text, third.text)
+    assert ready(project, [Offer(second, "")])[0].context[1:] == (first.text, third.text)
 
 
 @pytest.mark.parametrize("together", [True, False])

@@ -133,6 +133,9 @@ def test_a_project_opens_on_a_full_disk_even_after_a_broken_import(project, monk
     def full(self):
         raise DiskFull("The disk is full.")
 
-    with pytest.raises(DiskFull), imports.importing(project.database, "x", "{}", continuous=False):
+    with (
+        pytest.raises(DiskFull),
+        imports.importing(project.database, "x", "{}", "", continuous=False),
+    ):
         monkeypatch.setattr(Database, "writing", full)
     assert labels_in(project.folder) == 5
