@@ -6,9 +6,11 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+from annotator import manifests
 from model_core.errors import UserError
 
 PARTIAL = ".partial-"  # the prefix of unfinished work, which is safe to delete
@@ -19,9 +21,7 @@ _STALE_SECONDS = 6 * 3600
 def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
     """A scratch path to write a file or folder to. It becomes `path` once the block succeeds."""
     path = path.absolute()
-    is_empty_folder = _is_empty_folder(path)
-    if not replace:
-        refuse_taken(path)
+    refuse_taken(path, replace=replace)
     path.parent.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         # Not tempfile's, whose owner-only permissions would stay with the result on Windows.
@@ -30,28 +30,47 @@ def published(path: Path, *, replace: bool = False) -> Iterator[Path]:
         draft = scratch / path.name
         yield draft
         flush_to_disk(draft)
-        if is_empty_folder and draft.is_dir():  # it may be someone's working directory: keep it
+        refuse_taken(path, replace=replace)  # again, since the work may have taken hours
+        if path.is_dir() and not draft.is_dir():
+            raise UserError(f"{path} is a folder. Name a file.")
+        if _is_empty_folder(path):  # it may be someone's working directory: keep it
             for item in sorted(draft.iterdir()):
                 item.rename(path / item.name)
             return
         if path.is_dir():
-            if not draft.is_dir():
-                raise UserError(f"{path} is a folder. Name a file.")
-            # Replacing a folder deletes its contents, so it must be an earlier copy of this output.
-            if strangers := {item.name for item in path.iterdir() if not _has(draft, item.name)}:
-                raise UserError(f"{path} holds other files, such as {min(strangers)}.")
             path.rename(scratch / f"old-{path.name}")
+        elif path.exists() and draft.is_dir():
+            raise UserError(f"{path} is a file. Name a folder.")
         draft.replace(path)
 
 
-def refuse_taken(path: Path) -> None:
-    if path.exists() and not _is_empty_folder(path):
+@contextmanager
+def exported(path: Path, *, replace: bool = False) -> Iterator[Path]:
+    """As `published`, for what the user takes away. A folder can later be replaced in its turn."""
+    with published(path, replace=replace) as draft:
+        yield draft
+        if draft.is_dir():
+            manifests.write(draft)
+
+
+def refuse_taken(path: Path, *, replace: bool = False) -> None:
+    if not path.exists() or _is_empty_folder(path):
+        return
+    if not replace:
         raise UserError(f"{path} already exists. Choose another name, or replace it (--force).")
+    if path.is_dir():
+        manifests.require_ours(path)
 
 
 def copy_folder(source: Path, path: Path) -> None:
-    with published(path) as draft:
+    with exported(path) as draft:
         shutil.copytree(source, draft)
+
+
+def digest_of(path: Path) -> str:
+    """Of a file's start and its size. That is enough, and an oversized file is not read."""
+    with path.open("rb") as file:
+        return blake2b(file.read(2**24), digest_size=8).hexdigest() + str(path.stat().st_size)
 
 
 def flush_to_disk(path: Path) -> None:
@@ -92,8 +111,3 @@ def remove_stale_drafts(*folders: Path) -> None:
 
 def _is_empty_folder(path: Path) -> bool:
     return path.is_dir() and not any(path.iterdir())
-
-
-def _has(folder: Path, name: str) -> bool:
-    is_litter = name in (".DS_Store", "Thumbs.db", "desktop.ini") or name.startswith("._")
-    return is_litter or (folder / name).exists()

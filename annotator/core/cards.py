@@ -1,5 +1,6 @@
 """The pages that go with an exported data set or model."""
 
+import html
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -7,13 +8,13 @@ from pathlib import Path
 
 from annotator import __version__
 from annotator.core.evaluation import Evaluation
+from annotator.core.outputs import SIGNATURE
 from annotator.core.project import Project
 from annotator.core.rounds import Round
-from model_core import hub
+from model_core import hub, learned
 from model_core.metrics import FEWEST_TO_SCORE, TITLES
 from model_core.texts import SPLITS
 
-SIGNATURE = "Written by FinLabel"
 _PROSUS = (
     f"{hub.DEFAULT_MODEL} was trained on Financial PhraseBank (Malo et al. 2014, CC BY-NC-SA 3.0) "
     "and its weights declare no licence. Check both before commercial use. The base has seen "
@@ -57,8 +58,8 @@ def data_card(
         _table(
             ["Person or file", "Votes"], ([name, f"{n:,}"] for name, n in annotators.most_common())
         ),
-        f"## Guidelines (version {project.guideline.id})",
-        "\n".join(f"> {line}".rstrip() for line in project.guideline.text.splitlines()),
+        f"## Guidelines (version {_literal(project.guideline.id)})",
+        "\n".join(f"> {_literal(line)}".rstrip() for line in project.guideline.text.splitlines()),
     )
 
 
@@ -110,12 +111,16 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
                 for name, n, scores in results
             ),
         ),
+        *filter(None, [tested.omission if tested else ""]),
         "## Training",
         f"The top {recipe.layers} of {chosen.depth} layers, for {chosen.epoch} epochs in batches "
         f"of {recipe.batch_size}, at a peak learning rate of {recipe.learning_rate:.2g} that "
         f"falls by a factor of {recipe.layer_decay} with each layer. Seed {chosen.seed}, on "
         f"{chosen.hardware}, under version {chosen.guideline} of the guidelines. The round's id "
         f"is {chosen.id}.",
+        f"`{learned.FILE}` holds hashes of the training sentences, so that FinLabel never scores "
+        "this model, or one built on it, on them. No text can be read from it, but whoever has a "
+        "sentence can tell whether it was learned. The model works without it.",
         "## Limits",
         *filter(None, [project.notice]),
         "It reflects its annotators' reading of their own sentences. It is not investment advice.",
@@ -133,4 +138,6 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def _literal(text: str) -> str:
-    return "".join(f"\\{char}" if char in "\\`*[]<>|&" else char for char in " ".join(text.split()))
+    """Entities, which every Markdown reader knows, keep HTML from being taken for markup."""
+    escaped = html.escape(" ".join(text.split()), quote=False)
+    return "".join(f"\\{char}" if char in "\\`*[]|" else char for char in escaped)

@@ -5,13 +5,18 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from annotator.core import stored
 from annotator.files import lock, read_json, write_json
 from model_core import hub
 from model_core.errors import UserError
 from model_core.recipe import Recipe
-from model_core.strategies import DEFAULT_STRATEGY
+from model_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
-_FILE = "desk.json"
+FILE = "desk.json"
+FORMAT = 2  # the first had no number, no ids, and full paths
+_MODELS = "model", "encoder"
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,11 @@ class Desk:
     annotator: str | None = None
     active_round: str | None = None
     encoder: str | None = None  # for search by meaning
+    people: dict[str, str] = field(default_factory=dict)  # ids, by each name that was used here
+
+    def __post_init__(self) -> None:
+        if self.strategy not in STRATEGIES:
+            raise UserError(f"strategy is “{self.strategy}”, not one of {', '.join(STRATEGIES)}")
 
     @property
     def base(self) -> str:
@@ -40,23 +50,35 @@ class Desk:
 
 
 def read(folder: Path) -> Desk:
-    if not (folder / _FILE).is_file():
+    if not (folder / FILE).is_file():
         return Desk()
     try:
-        values = read_json(folder / _FILE)
-        return Desk(**values | {"recipe": Recipe(**values.get("recipe", {}))})
-    except (ValueError, TypeError) as error:
+        values = dict(read_json(folder / FILE))
+        if values.pop("format", 1) > FORMAT:
+            raise UserError("it is from a newer version of FinLabel")
+        desk = msgspec.convert(values, Desk)
+        if unknown := stored.unknown_keys(values, desk):
+            raise UserError(f"there is no setting called {unknown[0]}")
+    except stored.FAULTS as error:
         raise UserError(
-            f"{folder / _FILE} cannot be read ({error}). It holds settings only, and no labels: "
-            "delete it to start from the defaults."
+            f"{folder / FILE} cannot be read: {str(error).rstrip('.')}. It holds settings only, "
+            "and no labels. Correct it, or delete it to start from the defaults."
         ) from error
+    places: dict[str, Any] = {
+        key: stored.located(folder, values[key]) for key in _MODELS if values.get(key)
+    }
+    return replace(desk, **places)
 
 
 def update(folder: Path, **changes: Any) -> Desk:
     """A window and a command may both be at work, so each changes only what it means to."""
     with lock(folder / ".desk.lock"):
         desk = replace(read(folder), **changes)
+        values = {"format": FORMAT} | asdict(desk)
+        values |= {
+            key: stored.portable(folder, name) for key in _MODELS if (name := getattr(desk, key))
+        }
         # Only departures are stored, so that a later release's better defaults apply.
         recipe = {k: v for k, v in asdict(desk.recipe).items() if v != getattr(Recipe, k)}
-        write_json(folder / _FILE, asdict(desk) | {"recipe": recipe})
+        write_json(folder / FILE, values | {"recipe": recipe})
     return desk

@@ -8,7 +8,7 @@ import numpy as np
 
 from annotator.core import models, news
 from annotator.core.project import is_project, model_name
-from annotator.files import published, read_json, write_json
+from annotator.files import exported, read_json, write_json
 from annotator.formats.charts import Chart, Series, date_ticks, day_numbers
 from annotator.formats.writers.sheet import Sheet
 from annotator.worker.market_orders import Entail, Foresee, WalkForward
@@ -45,7 +45,7 @@ def evaluate(
 ) -> Record:
     """Walk forward, and save a forecaster fitted to everything in `folder`. `sentiment` is a
     project or a checkpoint."""
-    with published(folder, replace=overwrite) as draft:
+    with exported(folder, replace=overwrite) as draft:
         draft.mkdir()
         run, spec = tools.runner(tools.report), models.named(sentiment, tools.fetch)
         # Without the models first, so that too short a history is refused before an hour's reading.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from annotator.core import rounds
+from annotator.core import outputs, rounds
 from annotator.core.labeling import show_id
 from annotator.core.project import Project
 from annotator.formats import values
@@ -28,6 +28,8 @@ def export_history(
                 for entry in page[sentence.id]:
                     is_label = entry.kind in ("label", "decision") and entry.value is not None
                     yield entry._asdict() | {
+                        "annotator": project.people.name(entry.annotator),
+                        "annotator_id": None if entry.from_file else entry.annotator,
                         "sentence": show_id(sentence.id),
                         "text": sentence.text,
                         "target": sentence.target,
@@ -49,9 +51,9 @@ def export_history(
         "round_number": int,
         "prediction_visible": bool,
         "from_file": bool,
-        **dict.fromkeys(("supersedes", "undoes"), str),
+        **dict.fromkeys(("supersedes", "undoes", "annotator_id"), str),
     }
-    project.refuse_inside(path)
+    outputs.check([path], project)
     write_tables({path: Sheet(columns, rows(), project.scheme)}, overwrite=overwrite)
 
 
@@ -70,5 +72,5 @@ def export_round_labels(
         each._asdict() | {"id": show_id(each.id), "label": project.scheme.label(each.value)}
         for each in chosen.learned_from(project)
     )
-    project.refuse_inside(path)
+    outputs.check([path], project)
     write_tables({path: Sheet(columns, rows, project.scheme)}, overwrite=overwrite)

@@ -1,6 +1,6 @@
 """Which model speaks for a project, and getting its base onto this machine."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,10 +78,17 @@ def describe_base(project: Project, spec: ModelSpec) -> BaseModel:
 
 
 def of_round(project: Project, chosen: Round) -> ModelSpec:
-    folder = hub.fetch(chosen.base.name, chosen.base.revision)
-    if hub.fingerprint(folder) != chosen.base.fingerprint:
+    name = chosen.base.name
+    has_moved = not (hub.is_hub_name(name) or Path(name).is_dir())
+    folder = hub.on_disk(project.desk.base) if has_moved else hub.fetch(name, chosen.base.revision)
+    if folder is None or hub.fingerprint(folder) != chosen.base.fingerprint:
+        if has_moved:
+            raise UserError(
+                f"Round {chosen.number} was trained from {name}, which is no longer there. Choose "
+                "its new place as the base model, or retrain."
+            )
         raise UserError(
-            f"{chosen.base.name} has changed since round {chosen.number} was trained from it. "
+            f"{name} has changed since round {chosen.number} was trained from it. "
             "Put the earlier files back, or retrain."
         )
     weights, recipe = chosen.folder(project) / rounds.WEIGHTS, chosen.recipe
@@ -97,7 +104,11 @@ def speaker(project: Project) -> Speaker:
 
 
 def required(project: Project) -> ModelSpec:
-    return speaker(project).spec or required_base(project)
+    """Never the base in place of an active round that has been damaged."""
+    found = speaker(project)
+    if project.desk.active_round and not found.round and (faults := rounds.faults(project)):
+        raise UserError(f"{faults[-1]} Retrain, or make another round active.")
+    return found.spec or required_base(project)
 
 
 def named(name: str, fetch: Callable[[str], Path] = hub.fetch) -> ModelSpec:
@@ -115,9 +126,13 @@ def labeled(project: Project, split: Split) -> list[Sentence]:
 
 
 def labels(project: Project, split: Split) -> list[rounds.Label]:
+    return as_labels(labeled(project, split))
+
+
+def as_labels(found: Iterable[Sentence]) -> list[rounds.Label]:
     return [
         rounds.Label(each.id, each.text, each.target, each.value, each.agreement)
-        for each in labeled(project, split)
+        for each in found
         if each.value is not None
     ]
 

@@ -1,7 +1,11 @@
 """A project: a folder with the labels, this desktop's settings, its rounds and its backups."""
 
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+import os
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -9,35 +13,47 @@ from typing import Any, Self
 
 from annotator import assets
 from annotator.core import desk, servers
-from annotator.files import published, remove_stale_drafts
-from annotator.store import backups, imports, settings, versions
-from annotator.store.database import Database
-from annotator.store.pool import Overlap, Pool
+from annotator.core.desk import Desk
+from annotator.core.outbox import Outbox
+from annotator.core.people import People, seat, tidy
+from annotator.files import published, remove, remove_stale_drafts
+from annotator.store import backups, imports, people, settings, versions
+from annotator.store.database import Database, DiskFull, ReadOnly
+from annotator.store.pool import Pool
+from annotator.store.readers import Overlap, Reader
+from annotator.store.records import Annotation, Change, Guideline, Person
 from annotator.store.status import new_id
 from model_core import hub
 from model_core.errors import UserError
 from model_core.schemes import SENTIMENT, Scheme
 
 DATABASE = "labels.db"
-_MARKS = (DATABASE, servers.FILE, "desk.json")
+_MARKS = (DATABASE, servers.FILE, desk.FILE)
+OWN_NAMES = (*_MARKS, "rounds", "backups", "bases", "studies", "cache", "outbox")
 
 
 class Project:
     def __init__(self, folder: Path, password: str | None = None) -> None:
         """Open it. `password` is that of its database server, if it has one."""
-        self.folder = folder.absolute()
-        if (folder / servers.FILE).is_file():
-            self.database = Database.server(servers.load(folder, password))
-        elif is_project(folder):
-            self.database = Database.file(self.folder / DATABASE)
-        else:
+        if not is_project(folder):
             raise UserError(f"{folder} is not a FinLabel project.")
+        self.folder = folder.absolute()
+        self.outbox = Outbox(self.folder / "outbox")
+        self._scratch: Path | None = None  # stands in for a folder that cannot be written to
         with ExitStack() as on_failure:
+            if (folder / servers.FILE).is_file():
+                self.database = Database.server(servers.load(folder, password))
+            else:
+                self.database = Database.file(self._writable_database())
             on_failure.callback(self.close)
-            versions.make_current(self.database, lambda: backups.make(self.database, self.backups))
+            versions.make_current(self.database, self._back_up_before_migrating)
             self.reload()
             imports.recover(self.database, continuous=self.scheme.continuous)
+            self.send(self.outbox.waiting())
             on_failure.pop_all()
+        if self._scratch and self.database.path:
+            self.database.close()
+            self.database = Database.file(self.database.path, read_only=True)
         remove_stale_drafts(self.folder, self.rounds, self.backups, self.cache, self.bases)
 
     @classmethod
@@ -72,7 +88,7 @@ class Project:
                     raise UserError(f"That database holds a project that uses {theirs.describe()}.")
             if url:
                 servers.save(draft, url)
-            desk.update(draft, model=model)
+            desk.update(draft, model=model, people={Desk().person: new_id()})
         return cls(folder, url.password if url else None)
 
     def reload(self) -> None:
@@ -84,8 +100,10 @@ class Project:
         self.scheme = Scheme.stored(shared["scheme"])
         self.overlap = Overlap(**shared.get("overlap", {}))
         self.requires_agreement: bool = shared.get("requires_agreement", False)
-        self.guideline = settings.guidelines(self.database)[-1]
-        self.desk = desk.read(self.folder)
+        self.guidelines = settings.guidelines(self.database)
+        self.imports = imports.finished(self.database)
+        self.people = People(people.every(self.database))
+        self._seat(desk.read(self.folder))
 
     def share(self, **values: Any) -> None:
         """Change settings for everyone on the project."""
@@ -93,14 +111,65 @@ class Project:
         self.reload()
 
     def configure(self, **changes: Any) -> None:
-        """Change settings for this desktop."""
-        self.desk = desk.update(self.folder, **changes)
+        """Change settings for this desktop. Only a new `annotator` asks the database anything."""
+        changed = desk.update(self.folder, **changes)
+        if "annotator" in changes:
+            self._seat(changed)
+        else:
+            self.desk = changed
+
+    def rename(self, name: str) -> None:
+        """Show this desktop's person, and all that they have done, under another name."""
+        people.add(self.database, [self.me._replace(name=name, renamed=self.me.renamed + 1)])
+        self.people = People(people.every(self.database))
+        self.become(self.people.by_id[self.me.id])
+
+    def become(self, person: Person) -> None:
+        """Go on here as someone whom the project knows, such as oneself from another computer."""
+        others = {name: id_ for name, id_ in self.desk.people.items() if id_ != person.id}
+        self.configure(annotator=person.name, people=others | {person.name: person.id})
+
+    def person(self, name: str | None = None) -> Person:
+        """This desktop's person; or the one with that name, preferring those who work here."""
+        if not (name := tidy(name or "")):
+            return self.me
+        return self.people.by_id.get(self.desk.people.get(name, "")) or self.people.called(name)
+
+    def enroll(self, joining: Iterable[Person]) -> None:
+        people.add(self.database, joining)
+        self.people = People(people.every(self.database))
+
+    def send(self, entries: Sequence[Annotation]) -> list[Change | None]:
+        """From the outbox to the server."""
+        return self.outbox.send(self.database, entries, continuous=self.scheme.continuous)
 
     def revise_guidelines(self, text: str) -> None:
-        self.guideline = settings.revise_guidelines(self.database, text, self.desk.person)
+        settings.revise_guidelines(self.database, text, self.my_name)
+        self.guidelines = settings.guidelines(self.database)
 
     def pool(self, annotator: str | None = None) -> Pool:
-        return Pool(self.database, annotator or self.desk.person, self.overlap)
+        return Pool(self.database, Reader(self.person(annotator).id, self.overlap))
+
+    @property
+    def my_name(self) -> str:
+        """As colleagues see it, with a number if one of them has it too."""
+        return self.people.name(self.me.id)
+
+    @property
+    def reader(self) -> Reader:
+        return Reader(self.me.id, self.overlap)
+
+    @property
+    def guideline(self) -> Guideline:
+        return self.guidelines[-1]
+
+    @property
+    def is_on_server(self) -> bool:
+        return self.database.path is None
+
+    @property
+    def is_read_only(self) -> bool:
+        return self._scratch is not None
 
     @property
     def rounds(self) -> Path:
@@ -112,7 +181,7 @@ class Project:
 
     @property
     def cache(self) -> Path:
-        return self.folder / "cache"
+        return (self._scratch or self.folder) / "cache"
 
     @property
     def bases(self) -> Path:
@@ -122,15 +191,39 @@ class Project:
         """Where to keep a model that is about to be made."""
         return self.bases / f"{kind}-{datetime.now():%Y-%m-%d_%H-%M-%S}"
 
-    def refuse_inside(self, path: Path) -> None:
-        """No output may replace the project's own files, even when told to replace."""
-        target, home = path.resolve(), self.folder.resolve()
-        own = (*_MARKS, self.rounds.name, self.backups.name, self.bases.name)
-        if home.is_relative_to(target) or any(target.is_relative_to(home / name) for name in own):
-            raise UserError(f"{path} belongs to the project itself. Choose another place.")
-
     def close(self) -> None:
         self.database.close()
+        if self._scratch:
+            remove(self._scratch)
+
+    def _writable_database(self) -> Path:
+        """A read-only project may need migrating or clearing up, so a copy of it is read."""
+        path = self.folder / DATABASE
+        if not path.is_file() or (os.access(path, os.W_OK) and os.access(self.folder, os.W_OK)):
+            return path
+        self._scratch = Path(tempfile.mkdtemp(prefix="finlabel-"))
+        weakref.finalize(self, remove, self._scratch)
+        for file in self.folder.glob(
+            f"{DATABASE}*"
+        ):  # with the journal of a write that was cut off
+            shutil.copyfile(file, self._scratch / file.name)
+        return self._scratch / DATABASE
+
+    def _back_up_before_migrating(self) -> None:
+        if not self.is_read_only:
+            backups.make(self.database, self.backups, before="migration")
+
+    def _seat(self, current: Desk) -> None:
+        """Adopt this desktop's settings, and make sure that the project knows its person."""
+        name = current.person
+        id_ = current.people.get(name)
+        if id_ not in self.people.by_id:
+            with suppress(ReadOnly, DiskFull, OSError):  # the project can still be read
+                id_ = seat(self.database, name, id_)
+                self.people = People(people.every(self.database))
+                current = desk.update(self.folder, people=current.people | {name: id_})
+        self.desk = current
+        self.me = self.people.by_id.get(id_ or name) or Person(id_ or name, name)
 
     def __reduce__(self) -> tuple[Callable[..., Self], tuple[Path, str | None]]:
         """Another process gets a connection of its own."""

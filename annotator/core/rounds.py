@@ -3,18 +3,20 @@ except to give up its weights when it is old."""
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from annotator.core import desk
+import msgspec
+
+from annotator.core import desk, stored
 from annotator.core.project import Project
 from annotator.files import flush_to_disk, lock, read_json, write_json
 from model_core.errors import UserError
 from model_core.examples import Examples
 from model_core.metrics import Estimate
 from model_core.recipe import Recipe
-from model_core.texts import Text, wording
+from model_core.texts import Text
 
 WEIGHTS = "weights.safetensors"
 _RECORD, _LABELS = "round.json", "labels.json"
@@ -66,7 +68,7 @@ class Round:
         return (self.folder(project) / WEIGHTS).is_file()
 
     def learned_from(self, project: Project) -> list[Label]:
-        return [Label(*row) for row in read_json(self.folder(project) / _LABELS)]
+        return labels_in(self.folder(project))
 
 
 def as_examples(labels: Sequence[Label]) -> Examples:
@@ -77,11 +79,27 @@ def as_examples(labels: Sequence[Label]) -> Examples:
 
 def every(project: Project) -> list[Round]:
     """Oldest first. A damaged round is passed over: it can be trained again, unlike a label."""
-    found = []
-    for path in sorted(project.rounds.glob(f"[0-9]*/{_RECORD}")):
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            found.append(_parse(read_json(path), int(path.parent.name)))
-    return found
+    return [found for found, _ in map(_read, folders(project)) if found]
+
+
+def faults(project: Project) -> list[str]:
+    """What the user should be told about rounds that are not as they were written."""
+    return [fault for _, fault in map(_read, folders(project)) if fault]
+
+
+def folders(project: Project) -> list[Path]:
+    """Of all rounds, whether or not they can be read."""
+    return sorted(path for path in project.rounds.glob("[0-9]*") if path.name.isdecimal())
+
+
+def labels_in(folder: Path) -> list[Label]:
+    try:
+        return msgspec.json.decode((folder / _LABELS).read_bytes(), type=list[Label])
+    except stored.FAULTS as error:
+        raise UserError(
+            f"The list of what round {int(folder.name)} learned from cannot be read, so it cannot "
+            "be scored. Retrain to replace it."
+        ) from error
 
 
 def active(project: Project) -> Round | None:
@@ -95,18 +113,15 @@ def numbered(project: Project, number: int) -> Round:
     raise UserError(f"There is no round {number}.")
 
 
-def trained_wordings(project: Project) -> set[bytes]:
-    return {wording(label.text) for each in every(project) for label in each.learned_from(project)}
-
-
 def publish(project: Project, draft: Path, record: Round, labels: Sequence[Label]) -> Round:
     """Give a draft that holds its weights the next number, and make it active if it earned that."""
     write_json(draft / _LABELS, labels, indent=None)
-    write_json(draft / _RECORD, {k: v for k, v in asdict(record).items() if k != "number"})
+    values = {key: value for key, value in asdict(record).items() if key != "number"}
+    values["base"]["name"] = stored.portable(project.folder, record.base.name)
+    write_json(draft / _RECORD, values)
     flush_to_disk(draft / WEIGHTS)
     with lock(project.rounds / ".lock"):
-        taken = [int(path.name) for path in project.rounds.iterdir() if path.name.isdecimal()]
-        number = max(taken, default=0) + 1
+        number = max((int(path.name) for path in folders(project)), default=0) + 1
         draft.rename(project.rounds / f"{number:04d}")
     if record.promoted:
         project.configure(active_round=record.id)
@@ -122,11 +137,15 @@ def _prune(project: Project) -> None:
                 (old.folder(project) / WEIGHTS).unlink()
 
 
-def _parse(values: dict[str, Any], number: int) -> Round:
-    scores = {name: Estimate(**score) for name, score in values["scores"].items()}
-    nested: dict[str, Any] = {
-        "base": BaseModel(**values["base"]),
-        "recipe": Recipe(**values["recipe"]),
-        "scores": scores,
-    }
-    return Round(number=number, **values | nested)
+def _read(folder: Path) -> tuple[Round | None, str]:
+    """The round, and what is wrong with it."""
+    number = int(folder.name)
+    try:
+        values = read_json(folder / _RECORD) | {"number": number}
+        found = msgspec.convert(values, Round)
+    except stored.FAULTS as error:
+        return None, f"Round {number} cannot be used: its {_RECORD} is damaged ({error})."
+    base = replace(found.base, name=stored.located(folder.parent.parent, found.base.name))
+    unknown = ", ".join(stored.unknown_keys(values, found))
+    fault = f"Round {number}’s {_RECORD} has a key that this version does not know: {unknown}."
+    return replace(found, base=base), fault if unknown else ""

@@ -36,6 +36,8 @@ def back_up(project: Project, *, thin: bool = True) -> Backup:
 
 def back_up_if_due(project: Project, every: timedelta = EVERY) -> Backup | None:
     """If the project has changed since the last backup, and that is older than `every`."""
+    if project.is_read_only:
+        return None
     for latest in available(project.folder)[:1]:
         if timedelta() <= datetime.now(UTC) - latest.made_at < every:
             return None
@@ -60,7 +62,8 @@ def restore(folder: Path, backup: Backup) -> Path:
             with published(copy) as draft:
                 draft.mkdir()
                 shutil.copyfile(backup.path, draft / DATABASE)
-                desk.update(draft, model=desk.read(folder).model)
+                old = desk.read(folder)
+                desk.update(draft, model=old.model, annotator=old.annotator, people=old.people)
             return copy
         path = folder / DATABASE
         if _keep_current(path, folder / "backups"):
@@ -78,7 +81,7 @@ def _keep_current(path: Path, folder: Path) -> bool:
         return False
     with closing(Database.file(path)) as current, suppress(Damaged):
         if versions.revision(current):
-            backups.make(current, folder)
+            backups.make(current, folder, before="restore")
             return True
     for file in path.parent.glob(f"{path.name}*"):
         file.rename(folder / f"damaged-{datetime.now():%Y-%m-%d_%H-%M-%S}-{file.name}")

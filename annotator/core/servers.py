@@ -1,7 +1,9 @@
 """The address of a team's PostgreSQL database. The password never reaches the project folder."""
 
+import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
@@ -11,15 +13,29 @@ from model_core.errors import UserError
 
 FILE = "server.json"
 _KEYRING = "FinLabel"
+# The password runs to the last @ that a host and a database follow.
+_WITH_PASSWORD = re.compile(
+    r"(?P<start>[\w+]+://[^:/]*:)(?P<password>.*)(?P<end>@[^@/?]*/[^@/?]+(\?.*)?)", re.DOTALL
+)
 
 
 def parse(text: str) -> URL:
+    """A password may be typed as it is. No message repeats any part of the address's secrets."""
+    from psycopg import pq
+
+    text = text.strip()
+    if found := _WITH_PASSWORD.fullmatch(text):
+        text = found["start"] + quote(unquote(found["password"]), safe="") + found["end"]
     try:
-        url = make_url(text.strip())
+        url = make_url(text)
     except (ArgumentError, ValueError):
         url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres") or not url.database:
+    is_ours = url and url.get_backend_name() in ("postgresql", "postgres")
+    if not (url and is_ours and url.database) or "@" in f"{url.host}{url.database}":
         raise UserError("A database address looks like postgresql://name:password@host/database.")
+    options = {each.keyword.decode() for each in pq.Conninfo.get_defaults()}
+    if unknown := set(url.query) - options:
+        raise UserError(f"The database address has an unknown option, {min(unknown)}.")
     password = url.password or url.normalized_query.get("password", (None,))[0]
     return url.difference_update_query(["password"]).set(password=password)
 

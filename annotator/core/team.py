@@ -52,7 +52,10 @@ def measure(project: Project, report: Report = quietly) -> Agreement:
     for page in annotations.every_history(project.database):
         report(Progress("Measuring agreement"))
         for history in page.values():
-            current = standing(history).values()
+            current = [
+                entry._replace(annotator=project.people.name(entry.annotator))
+                for entry in standing(history).values()
+            ]
             votes = {e.annotator: scheme.band(e.value or 0) for e in current if e.kind == "label"}
             # A person who corrects an imported label is not its second reader.
             by_people = {
