@@ -7,18 +7,19 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from annotator.core import cards, evaluation, models, rounds
+from annotator.core import cards, evaluation, leaks, models, outputs, rounds
 from annotator.core.labeling import show_id
 from annotator.core.project import Project
-from annotator.files import published
-from annotator.formats import roles, values
+from annotator.files import exported, published
+from annotator.formats import roles, stamps, values
+from annotator.formats.stamps import Stamp
 from annotator.formats.table import Cells
 from annotator.formats.writers import format_for
 from annotator.formats.writers.sheet import VOTES, Sheet
 from annotator.store import annotations, sentences
 from annotator.store.records import Annotation, Row, Sentence
 from annotator.store.sentences import Filter
-from annotator.store.status import counted_votes, standing, with_status
+from annotator.store.status import counted_votes, in_order, standing, with_status
 from annotator.worker.orders import ExportModel, Runner
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
@@ -67,7 +68,9 @@ def export_labels(
 ) -> int:
     """Write the labelled set with its data card. Returns the number of sentences."""
     chosen = format_for(path, format_name)
-    project.refuse_inside(path)
+    outputs.check([path], project)
+    if selection.annotator:
+        selection = replace(selection, annotator=project.person(selection.annotator).id)
     where = Filter(split=selection.split, annotator=selection.annotator)
     if not selection.annotator:  # one person's levels are not the stored ones
         where = replace(where, state=None if selection.unlabeled else "labeled")
@@ -77,20 +80,18 @@ def export_labels(
     ids = sentences.find(project.database, where)
     contents = Contents()
     with ExitStack() as stack:
-        card = (
-            stack.enter_context(
-                published(_card_path(path), replace=overwrite or _is_our_card(path))
-            )
-            if chosen.suffix
-            else None
-        )
-        draft = stack.enter_context(published(path, replace=overwrite))
+        draft = stack.enter_context(exported(path, replace=overwrite))
+        card = draft / "README.md"
+        if chosen.suffix:
+            if outputs.card_of(path).exists() and not outputs.has_our_card(path):
+                raise UserError(f"{outputs.card_of(path)} is not FinLabel’s. Choose another name.")
+            card = stack.enter_context(published(outputs.card_of(path), replace=True))
         rows = _rows(project, ids, selection, contents, report)
         chosen.write(draft, Sheet(_columns(project, ids, report), rows, project.scheme))
         if not contents.sentences:
             raise UserError("There is nothing to export: no labelled sentence matches.")
         text = cards.data_card(project, contents.labels, contents.agreement, contents.annotators)
-        (card or draft / "README.md").write_text(text, encoding="utf-8")
+        card.write_text(text, encoding="utf-8")
     return contents.sentences
 
 
@@ -100,23 +101,14 @@ def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool
         raise UserError(
             "There is no trained model to export yet. Label some sentences, then train."
         )
-    project.refuse_inside(folder)
-    with published(folder, replace=overwrite) as draft:
+    outputs.check([folder], project)
+    with exported(folder, replace=overwrite) as draft:
         run(ExportModel(models.of_round(project, chosen), draft))
+        leaks.of_round(project, chosen).save(draft)
         tested = evaluation.held_out(project, run, "test", chosen)
         (draft / "README.md").write_text(
             cards.model_card(project, chosen, tested), encoding="utf-8"
         )
-
-
-def _card_path(path: Path) -> Path:
-    return path.with_name(f"{path.name}.card.md")
-
-
-def _is_our_card(path: Path) -> bool:
-    """One left behind by an export that has since been deleted is no reason to refuse."""
-    card = _card_path(path)
-    return card.is_file() and cards.SIGNATURE.encode() in card.read_bytes()
 
 
 def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, type]:
@@ -130,7 +122,8 @@ def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, 
     fixed = {"id": str, "text": str, "label": project.scheme.label_type, "agreement": int}
     fixed |= {"agreement_source": str, "votes": int, "split": str}
     optional = {name: kind for name, kind in _OPTIONAL.items() if name in used}
-    return fixed | optional | {name: str for name in used if name not in optional}
+    others = {name: str for name in used if name not in optional}
+    return fixed | optional | others | {stamps.COLUMN: str}
 
 
 def _details(sentence: Sentence, places: list[Row]) -> Cells:
@@ -158,6 +151,7 @@ def _rows(
         histories = annotations.histories(project.database, page)
         for sentence in sentences.each(project.database, page):
             history = histories.get(sentence.id, [])
+            head = stamps.head_of(in_order(history)[-1].id) if history else ""
             if selection.annotator:
                 history = [
                     e
@@ -178,8 +172,10 @@ def _rows(
                 "unlabelled" if value is None else scheme.classes[scheme.band(value)],
             ] += 1
             contents.agreement[sentence.agreement_source, sentence.agreement] += value is not None
-            contents.annotators.update(vote.annotator for vote in votes)
+            contents.annotators.update(project.people.name(vote.annotator) for vote in votes)
             final = [current["decision", ""]] if sentence.decided else votes
+            cast = [_vote(project, vote) for vote in final]
+            annotator = cast[0]["annotator"] if len(cast) == 1 else None
             yield _details(sentence, places.get(sentence.id, [])) | {
                 "id": show_id(sentence.id),
                 "text": sentence.text,
@@ -188,17 +184,33 @@ def _rows(
                 "agreement_source": sentence.agreement_source,
                 "votes": sentence.votes,
                 "split": sentence.split,
-                "annotator": final[0].annotator
-                if len(final) == 1 and not final[0].from_file
-                else None,
-                VOTES: [_vote(project, vote) for vote in final],
+                "annotator": annotator,
+                stamps.COLUMN: str(_stamp(project, sentence, head, annotator)),
+                VOTES: cast,
             }
 
 
+def _stamp(project: Project, sentence: Sentence, head: str, annotator: str | None) -> Stamp:
+    is_settled = sentence.decided or sentence.votes > 1
+    return Stamp(
+        key=stamps.key_of(project.id, sentence.id),
+        head=head,
+        basis="many" if is_settled else "one" if sentence.votes else "none",
+        value=None if sentence.value is None else round(sentence.value, 4),
+        agreement=sentence.agreement,
+        split=sentence.split,
+        flagged=sentence.flagged,
+        note=stamps.mark(sentence.note),
+        annotator=stamps.mark(annotator or ""),
+    )
+
+
 def _vote(project: Project, vote: Annotation) -> Cells:
+    annotator = None if vote.from_file else project.people.name(vote.annotator)
     return {
-        "annotator": None if vote.from_file else vote.annotator,
+        "annotator": annotator,
         "label": project.scheme.label(vote.value or 0),
         "labeled_at": values.show_moment(vote.created_at),
         "seconds": vote.seconds,
+        "mark": stamps.mark_of_vote(annotator or "", vote.value or 0),
     }

@@ -4,32 +4,33 @@ import gc
 import hashlib
 import json
 import tempfile
-import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from itertools import groupby
-from operator import itemgetter
+from itertools import islice
 from pathlib import Path
 
-from annotator.core import ranking, safekeeping
+from annotator.core import ranking
+from annotator.core.arrivals import Arrivals, Item, Origin, own_stamp
 from annotator.core.project import Project
-from annotator.core.splits import SplitGuard
-from annotator.core.spool import Item, Spool
-from annotator.formats import sources
-from annotator.formats.entries import Entry, Opinion, Remarks, entries
-from annotator.formats.layout import Choices
-from annotator.formats.table import MOST_ROWS
-from annotator.store import imports, sentences
-from annotator.store.imports import Added, Arrival
-from annotator.store.records import Annotation, Row, Sentence
-from annotator.store.status import new_id
-from model_core import scripts
+from annotator.core.reconciling import Added
+from annotator.core.sheets import Sheet
+from annotator.core.splits import Splitter
+from annotator.core.spool import Spool
+from annotator.files import digest_of
+from annotator.formats import readers, sources, stamps
+from annotator.formats.entries import Entry, Remarks, entries, is_export
+from annotator.formats.layout import Choices, Layout
+from annotator.formats.table import MOST_ROWS, Table
+from annotator.store import backups, imports, sentences
+from model_core import near_copies, scripts
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
 from model_core.texts import sentence_id
 
 _SCRIPT_SAMPLE = 300
+
+_Linked = tuple[int, Entry, int | None, int | None]  # with its id, and those of its neighbours
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Outcome:
-    number: int | None  # for undoing; None if nothing was new
+    number: int | None  # for undoing; None for a repeat that changed nothing
     added: Added
     remarks: Remarks
     unreadable_script: str | None  # if the base model cannot read most of the text
@@ -55,58 +56,47 @@ class Outcome:
 
 
 def import_files(project: Project, chosen: Sequence[Source], report: Report = quietly) -> Outcome:
-    remarks, sample = Remarks(), list[str]()
-    names = _names(project, [source.location for source in chosen])
+    project.reload()
+    digests = {source.location: _digests(source.location) for source in chosen}
+    names = _names(project, digests)
     project.cache.mkdir(exist_ok=True)
     with tempfile.TemporaryFile(dir=project.cache) as file, _without_collector():
-        spool = Spool(file)
+        reading = _Reading(project, Spool(file), report)
         for source in chosen:
-            digest, name = names[source.location]
-            for table, layout in sources.prepared(
-                source.location, project.scheme, source.choices, remarks.refuse
-            ):
-                if digest:
-                    table = replace(
-                        table, name=table.name.replace(Path(source.location).name, name, 1)
-                    )
-                found = entries(table, layout, project.scheme, source.choices, remarks)
-                report(Progress(f"Reading {table.name}"))
-                _spool(found, spool, table.running_text, table.name, report)
-        if not spool.count:
+            reading.read(source, names.get(source.location))
+        remarks, count = reading.remarks, reading.spool.count
+        if not count:
             raise UserError(" ".join(["No sentences were found.", *remarks.set_aside[:3]]))
 
         title = ", ".join(Path(source.location).name for source in chosen)
-        fingerprint = json.dumps({digest: name for digest, name in names.values() if digest})
-        continuous, done = project.scheme.continuous, 0
-        guard, ties = SplitGuard(project, remarks), sentences.tally(project.database).ties
+        first_names = {
+            digest: names.get(location, name)
+            for location, found in digests.items()
+            for name, digest in found.items()
+        }
+        asked = [(sorted(digests[s.location].values()) or s.location, s.choices) for s in chosen]
+        ties, done, sample = sentences.tally(project.database).ties, 0, list[str]()
         with imports.importing(
-            project.database, title, fingerprint, continuous=continuous
+            project.database,
+            title,
+            json.dumps(first_names),
+            hashlib.blake2b(repr(asked).encode(), digest_size=8).hexdigest(),
+            continuous=project.scheme.continuous,
         ) as intake:
-            for piece in spool.pieces():
-                report(Progress("Adding sentences", done, spool.count))
-                sample = sample or [item[2] for item in piece[:_SCRIPT_SAMPLE]]
-                intake.add(_arrivals(piece, intake.id, guard), guard.resplit)
+            report(Progress("Looking for near-copies"))
+            arrivals = Arrivals(project, intake, reading.origins, reading.splitter.place(), remarks)
+            for piece in reading.spool.pieces():
+                report(Progress("Adding sentences", done, count))
+                sample = sample or [Item._make(item).text for item in piece[:_SCRIPT_SAMPLE]]
+                arrivals.add(piece)
                 done += len(piece)
+            project.enroll(arrivals.people)
+    project.reload()
     ranking.invalidate(project)
-    for count, remark in (
-        (
-            intake.added.replaced_labels,
-            "Labels that replaced an earlier one from the same person or file name",
-        ),
-        (
-            intake.added.outdated_labels,
-            "Labels left out because they have since been corrected here",
-        ),
-        (
-            sentences.tally(project.database).ties - ties,
-            "Sentences whose votes now tie, and wait for a decision",
-        ),
-    ):
-        if count > 0:
-            remarks.notices.insert(0, f"{remark}: {count:,}.")
-            remarks.counts["notices"] += 1
+    new_ties = sentences.tally(project.database).ties - ties
+    _sum_up(arrivals, reading.splitter.straddling, new_ties)
     script = scripts.unreadable_script(project.desk.base, sample)
-    return Outcome(intake.id if intake.has_news else None, intake.added, remarks, script)
+    return Outcome(intake.id if intake.is_kept else None, arrivals.added, remarks, script)
 
 
 def pasted(project: Project, text: str) -> str:
@@ -119,127 +109,129 @@ def pasted(project: Project, text: str) -> str:
 
 
 def undo_import(project: Project, number: int, report: Report = quietly) -> None:
+    if all(each.id != number for each in imports.finished(project.database)):
+        raise UserError(f"There is no import number {number} to undo.")
     report(Progress("Undoing the import"))
-    safekeeping.back_up(project)
+    backups.make(project.database, project.backups, before="undo")
     imports.undo(project.database, number, continuous=project.scheme.continuous)
+    project.reload()
     ranking.invalidate(project)
 
 
-def _names(project: Project, locations: list[str]) -> dict[str, tuple[str, str]]:
-    """Each file's digest and name. A renamed copy keeps its first name, and so adds nothing."""
+class _Reading:
+    """Takes every row to the spool and to the splitter."""
+
+    def __init__(self, project: Project, spool: Spool, report: Report) -> None:
+        self.project, self.spool, self.report = project, spool, report
+        self.remarks, self.splitter = Remarks(), Splitter(project)
+        self.origins: list[Origin] = []
+
+    def read(self, source: Source, name: str | None) -> None:
+        scheme, choices = self.project.scheme, source.choices
+        for table, layout in sources.prepared(
+            source.location, scheme, choices, self.remarks.refuse
+        ):
+            self.origins.append(self._origin(source, table, layout, name))
+            table = replace(table, name=self.origins[-1].name)
+            found = entries(table, layout, scheme, choices, self.remarks)
+            linked = _with_neighbors(found) if table.running_text else _alone(found)
+            while some := list(islice(linked, near_copies.BATCH)):
+                self.report(Progress(f"Reading {table.name}: {self.spool.count:,} rows"))
+                self._add(some, is_asked=bool(choices.split))
+
+    def _origin(self, source: Source, table: Table, layout: Layout, name: str | None) -> Origin:
+        path, sheet = Path(source.location), None
+        if is_export(table, layout):
+            sheet = Sheet(stamps.mark(f"{path.resolve()} {table.name}"), frozenset(layout.columns))
+        name = table.name.replace(path.name, name, 1) if name else table.name
+        given = source.choices.annotator
+        return Origin(
+            name, table.voter or name, self.project.person(given) if given else None, sheet
+        )
+
+    def _add(self, some: list[_Linked], *, is_asked: bool) -> None:
+        if self.spool.count + len(some) > MOST_ROWS:
+            raise UserError(f"One import takes up to {MOST_ROWS:,} rows. Split the files.")
+        origin = len(self.origins) - 1
+        for id_, (text, target, _, place, opinion), before, after in some:
+            row = (*place, before, after)
+            self.spool.add(
+                (id_, self.spool.count, text, target, row, opinion and (*opinion,), origin)
+            )
+        ids, found = [each[0] for each in some], [each[1] for each in some]
+        is_firm = [True] * len(some)
+        if self.origins[origin].sheet and not is_asked:
+            is_firm = [not self._has_exported_split(*each) for each in zip(ids, found, strict=True)]
+        texts = [entry.text for entry in found]
+        is_labeled = [bool(e.opinion and e.opinion.value is not None) for e in found]
+        self.splitter.add(ids, texts, [entry.split for entry in found], is_firm, is_labeled)
+
+    def _has_exported_split(self, id_: int, entry: Entry) -> bool:
+        """Then it is no wish of the user's. Without a stamp, that is taken to be so."""
+        if entry.opinion and entry.opinion.revision:
+            stamp = own_stamp(self.project, id_, entry.opinion)
+            return stamp is not None and stamp.split == entry.split
+        return True
+
+
+def _alone(found: Iterable[Entry]) -> Iterator[_Linked]:
+    return ((sentence_id(entry.text, entry.target), entry, None, None) for entry in found)
+
+
+def _with_neighbors(found: Iterable[Entry]) -> Iterator[_Linked]:
+    """Each entry is held back by one, so that it can be linked to the sentence after it."""
+    held: tuple[int, Entry, int | None] | None = None
+    for entry in found:
+        id_, before = sentence_id(entry.text, entry.target), None
+        if held:
+            is_linked = held[1].place.document == entry.place.document
+            yield *held, id_ if is_linked else None
+            before = held[0] if is_linked else None
+        held = id_, entry, before
+    if held:
+        yield *held, None
+
+
+def _digests(location: str) -> dict[str, str]:
+    """Of a file, or of each in a folder, by name."""
+    path = Path(location)
+    if path.is_dir():
+        return {f.relative_to(path).as_posix(): digest_of(f) for f in readers.files_in(path)}
+    return {path.name: digest_of(path)} if path.is_file() else {}
+
+
+def _names(project: Project, digests: dict[str, dict[str, str]]) -> dict[str, str]:
+    """Each file's name. A renamed copy keeps its first name, and so adds nothing."""
     known: dict[str, str] = {}
-    for earlier in imports.finished(project.database):
+    for earlier in project.imports:
         known |= json.loads(earlier.fingerprint)
     names = {}
-    for location in locations:
-        path, digest = Path(location), ""
-        if path.is_file():
-            with path.open("rb") as file:
-                start = file.read(2**24)  # with the size, enough; and an oversized file is not read
-                digest = hashlib.blake2b(start, digest_size=8).hexdigest() + str(
-                    path.stat().st_size
-                )
-        has_namesake = sum(Path(other).name == path.name for other in set(locations)) > 1
-        name = f"{path.absolute().parent.name}/{path.name}" if has_namesake else path.name
-        names[location] = digest, known.setdefault(digest, name) if digest else name
+    for location, found in digests.items():
+        if (path := Path(location)).is_file():
+            has_namesake = sum(Path(other).name == path.name for other in digests) > 1
+            name = f"{path.absolute().parent.name}/{path.name}" if has_namesake else path.name
+            names[location] = known.setdefault(found[path.name], name)
     return names
 
 
-def _spool(
-    found: Iterable[Entry], spool: Spool, running_text: bool, name: str, report: Report
-) -> None:
-    """Each entry is held back by one, so that it can be linked to the sentence after it."""
-    held: tuple[int, Entry, int | None] | None = None
-
-    def release(after: int | None) -> None:
-        if held:
-            id_, (text, target, split, place, opinion), before = held
-            spool.add(
-                (
-                    id_,
-                    spool.count,
-                    text,
-                    target,
-                    split,
-                    (*place, before, after),
-                    opinion and (*opinion,),
-                )
-            )
-
-    for entry in found:
-        id_ = sentence_id(entry.text, entry.target)
-        linked = (
-            held
-            if running_text and held and held[1].place.document == entry.place.document
-            else None
-        )
-        release(id_ if linked else None)
-        held = id_, entry, linked[0] if linked else None
-        if not spool.count % 5000:
-            report(Progress(f"Reading {name}: {spool.count:,} rows"))
-            if spool.count >= MOST_ROWS:
-                raise UserError(f"One import takes up to {MOST_ROWS:,} rows. Split the files.")
-    release(None)
-
-
-def _arrivals(piece: list[Item], import_id: int, guard: SplitGuard) -> list[Arrival]:
-    arrivals, now = [], time.time()
-    for id_, group in groupby(piece, itemgetter(0)):
-        items = list(group)
-        _, position, text, target, split, _, _ = items[0]
-        if len(items) > 1:  # named differently in two places, it stays where it cannot leak
-            named = {item[4] for item in items} - {None}
-            split = "train" if "train" in named else min(named, default=None)
-        rows = [Row(id_, import_id, item[1], *item[5]) for item in items]
-        opinions = [Opinion(*item[6]) for item in items if item[6]]
-        if len(opinions) > 1:
-            opinions = _without_repeats(opinions, text, guard.project, guard.remarks)
-        said = [
-            entry for opinion in opinions for entry in _annotations(opinion, id_, import_id, now)
-        ]
-        split = split and guard.allowed(text, split)
-        sentence = Sentence(id_, text, target, split or guard.usual(text), import_id, position)
-        arrivals.append(Arrival(sentence, rows, said, split))
-    return arrivals
-
-
-def _without_repeats(
-    opinions: list[Opinion], text: str, project: Project, remarks: Remarks
-) -> list[Opinion]:
-    """A label repeated by one source counts once, at the highest agreement that it is given."""
-    kept: list[Opinion] = []
-    last: dict[str, int] = {}
-    for opinion in sorted(opinions, key=lambda opinion: opinion.labeled_at or 0):
-        place = last.get(opinion.annotator)
-        if place is not None and opinion.value is not None:
-            earlier = kept[place]
-            if earlier._replace(agreement=None) == opinion._replace(agreement=None):
-                kept[place] = max(earlier, opinion, key=lambda each: each.agreement or 0)
-                continue
-            if opinion.from_file and earlier.value not in (None, opinion.value):
-                label = project.scheme.show(opinion.value)
-                remarks.notice(f"“{text[:80]}” has different labels. The last, {label}, counts.")
-        last[opinion.annotator] = len(kept)
-        kept.append(opinion)
-    return kept
-
-
-def _annotations(opinion: Opinion, id_: int, import_id: int, now: float) -> Iterator[Annotation]:
-    who, from_file, value, agreement, skipped, flagged, note, labeled_at, seconds, is_exported = (
-        opinion
-    )
-    entry = Annotation(
-        id_, new_id(), who, "label", value, agreement,
-        created_at=labeled_at or now, seconds=seconds, from_file=from_file, import_id=import_id,
-    )  # fmt: skip
-    if value is not None:
-        yield entry._replace(reason=imports.REVISED) if is_exported else entry
-    elif skipped:
-        yield entry._replace(kind="skip", agreement=None)
-    if flagged:
-        yield entry._replace(id=new_id(), kind="flag", value=1.0, agreement=None)
-    if note:
-        yield entry._replace(id=new_id(), kind="note", value=None, agreement=None, note=note)
+def _sum_up(arrivals: Arrivals, straddling: int, new_ties: int) -> None:
+    """Counts of all that the user might not expect, ahead of the notes on single rows."""
+    added, edits, name = arrivals.added, arrivals.edits, arrivals.project.people.name
+    counts = {
+        **{f"Sentences moved from {old} to {new}": n for (old, new), n in arrivals.moves.items()},
+        "Held-out sentences that resemble training ones, and are not scored once those are "
+        "learned": straddling,
+        **{f"Edited labels, recorded as {name(who)}’s": n for who, n in edits.editors.items()},
+        "Labels that replaced an earlier one": added.replaced_labels,
+        "Edited labels that had also been changed here since the export": edits.conflicts,
+        "Labels left out because they have since been corrected here": added.outdated_labels,
+        "Emptied label cells, whose labels were kept": edits.cleared,
+        "Sentences whose votes now tie, and wait for a decision": new_ties,
+    }
+    lines = [f"{remark}: {count:,}." for remark, count in counts.items() if count > 0]
+    arrivals.remarks.notices[:0] = lines
+    if lines:
+        arrivals.remarks.counts["notices"] += len(lines)
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from model_core.texts import Split
 _LISTED = 1000  # remarks of each kind that are kept word for word
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _NOT_A_SENTENCE = re.compile(r"```\w*|(Grand )?Totals?:?", re.IGNORECASE)  # around a table
+_OPINIONS = {"label", "note", "flagged", "skipped", "revision"}
 
 
 class Place(NamedTuple):
@@ -30,8 +31,7 @@ class Place(NamedTuple):
 
 
 class Opinion(NamedTuple):
-    annotator: str
-    from_file: bool
+    annotator: str  # a name, or nothing where the row is unsigned
     value: float | None
     agreement: int | None = None
     skipped: bool = False
@@ -39,7 +39,7 @@ class Opinion(NamedTuple):
     note: str = ""
     labeled_at: float | None = None
     seconds: float | None = None
-    is_exported: bool = False  # unsigned, in a file that FinLabel wrote
+    revision: str = ""  # in FinLabel's own exports: see `stamps`
 
 
 class Entry(NamedTuple):
@@ -96,6 +96,11 @@ def entries(
             remarks.notice(f"{table.name}, {table.unit} {number}: {reader.notices.pop()}")
 
 
+def is_export(table: Table, layout: Layout) -> bool:
+    """Whether FinLabel wrote it."""
+    return "agreement_source" in table.columns or "revision" in layout.columns
+
+
 class _Reader:
     """Runs once for each of up to millions of rows, so it skips the parts that a table lacks."""
 
@@ -104,10 +109,8 @@ class _Reader:
         self.order = layout.date_order
         self.scheme = scheme
         self.choices = choices
-        self.voter = table.voter or table.name
         self.notices: list[str] = []
-        self.is_export = "agreement_source" in table.columns
-        ignored = roles.BOOKKEEPING if self.is_export else set()
+        ignored = roles.BOOKKEEPING if is_export(table, layout) else set()
         if choices.columns.get("label") == "":
             ignored = ignored | {
                 n for n in table.columns if roles.role_of(n) in ("label", "agreement")
@@ -116,7 +119,7 @@ class _Reader:
         placing = self.columns.keys() & {"document", "page", "speaker", "date", "ticker"}
         self.document = table.name
         self.fixed_place = None if placing or self.others else Place(table.name)
-        self.opinionated = bool(self.columns.keys() & {"label", "note", "flagged", "skipped"})
+        self.opinionated = bool(self.columns.keys() & _OPINIONS)
         self.value_of = lru_cache(4096)(self._value_of)
 
     def entry(self, cells: Cells) -> Entry:
@@ -163,29 +166,18 @@ class _Reader:
 
     def _opinion(self, found: dict[str, str]) -> Opinion | None:
         value = self.value_of(found.get("label", ""))
-        name = self.choices.annotator or " ".join(found.get("annotator", "").split())
+        name = " ".join(found.get("annotator", "").split())
         agreement = None
         if (typed := found.get("agreement")) and not (agreement := values.parse_agreement(typed)):
             self.notices.append(f"“{typed}” is not an agreement level, so it is left unstated")
         skipped = "skipped" in found and values.is_yes(found["skipped"])
         flagged = "flagged" in found and values.is_yes(found["flagged"])
-        note = found.get("note", "")
-        if value is None and not (skipped or flagged or note):
+        note, revision = found.get("note", ""), found.get("revision", "")
+        if value is None and not (skipped or flagged or note or revision):
             return None
         when = values.parse_moment(typed) if (typed := found.get("labeled_at")) else None
         seconds = values.parse_moment(typed) if (typed := found.get("seconds")) else None
-        return Opinion(
-            name or self.voter,
-            not name,
-            value,
-            agreement,
-            skipped,
-            flagged,
-            note,
-            when,
-            seconds,
-            self.is_export and not name,
-        )
+        return Opinion(name, value, agreement, skipped, flagged, note, when, seconds, revision)
 
     def _value_of(self, typed: str) -> float | None:
         value = label_value(typed, self.scheme, self.choices) if typed else None

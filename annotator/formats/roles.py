@@ -20,6 +20,7 @@ Role = Literal[
     "skipped",
     "labeled_at",
     "seconds",
+    "revision",
 ]
 
 # In each entry an earlier name wins over a later one.
@@ -44,6 +45,7 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "skipped": ("skipped",),
     "labeled_at": ("labeled at", "labelled at"),
     "seconds": ("lead time",),
+    "revision": ("finlabel revision",),
 }
 BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's own exports
 SCORE_NAMES = ("sentiment score", "score")  # labels too, in a project that has scores

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from annotator.formats import stamps
 from annotator.formats.table import Cells
 from annotator.formats.writers.flat import one_line
 from annotator.formats.writers.sheet import VOTES, Sheet
@@ -19,6 +20,7 @@ def write_label_studio(path: Path, sheet: Sheet) -> None:
             data = _data(row, sheet)
             if row["agreement_source"] == "measured":  # the votes themselves carry it
                 del data["agreement"]
+            data[stamps.COLUMN] += "".join(f"_{vote['mark']}" for vote in row[VOTES])
             annotations = [_annotation(vote) for vote in row[VOTES]]
             task = {"id": number, "data": data, "annotations": annotations}
             file.write("," * (number > 1) + "\n" + json.dumps(task, ensure_ascii=False))
