@@ -18,7 +18,15 @@ INSTRUCTION_MODEL = "google/flan-t5-base"
 NLI_MODEL = "facebook/bart-large-mnli"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
-_SMALL_FILES = ["*.json", "vocab.txt", "merges.txt", "*.model", "*.jinja", "[0-9]_*/*"]
+_SMALL_FILES = [
+    "*.json",
+    "vocab.txt",
+    "merges.txt",
+    "*.model",
+    "*.jinja",
+    "*.finlabel",
+    "[0-9]_*/*",
+]
 _VOCABULARIES = (
     "tokenizer.json",
     "vocab.txt",

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,7 +52,7 @@ class Learned:
         return cls(stored=[keys])
 
     def save(self, folder: Path) -> None:
-        arrays = {}
+        arrays: dict[str, Any] = {}
         for strictness in Strictness:
             arrays[f"hashes{strictness}"], arrays[f"lengths{strictness}"] = self._keys(strictness)
         with (folder / FILE).open("wb") as file:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from model_core.arrays import Ints
+from model_core.texts import TENTHS, Split
 from model_core.words import MAX_WORDS, Hashes, Runs, Words
 
 Mask = NDArray[np.bool_]
@@ -95,6 +96,14 @@ def families(batches: Sequence[Words], labeled: Mask) -> Families:
             break
         members, batches = members[again], among(batches, again)
     return found
+
+
+def splits_of(texts: Sequence[str]) -> list[Split]:
+    """For texts that stand alone, with no project whose sentences they must follow."""
+    if not texts:
+        return []
+    draws = families(batches_of(texts), np.zeros(len(texts), bool)).draws
+    return [TENTHS[draw % 10] for draw in draws.tolist()]
 
 
 def occurrences(

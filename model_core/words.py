@@ -53,7 +53,9 @@ class Words(NamedTuple):
         words = cls(hashes, counts, np.fromiter(map(wording_id, texts), np.uint64))
         if words.counts.max(initial=0) <= MAX_WORDS:
             return words
-        return words._keeping(np.arange(len(hashes)) - words.starts.repeat(words.counts) < MAX_WORDS)
+        return words._keeping(
+            np.arange(len(hashes)) - words.starts.repeat(words.counts) < MAX_WORDS
+        )
 
     @property
     def starts(self) -> Ints:

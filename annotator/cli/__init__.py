@@ -15,6 +15,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if window.is_meant_by(words):  # first, so that the window loads only what it needs
         return window.run(words)
 
+    from annotator.cli.console import check_outputs
     from annotator.worker.serving import explained
     from model_core.errors import UserError
 
@@ -23,6 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     options = parser().parse_args(words)
     try:
+        check_outputs(options)
         options.command(options)
     except KeyboardInterrupt:
         print("\nfinlabel: stopped.", file=sys.stderr)

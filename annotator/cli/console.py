@@ -9,8 +9,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from annotator.core import models, rounds
-from annotator.core.project import Project
+from annotator.core import models, outputs, rounds
+from annotator.core.project import Project, is_project
 from annotator.files import refuse_taken
 from annotator.formats.writers import format_for
 from annotator.worker.orders import Runner, on_the_spot
@@ -18,6 +18,12 @@ from model_core.progress import Progress
 
 Options = argparse.Namespace
 Commands = Any  # argparse keeps the type of its sub-parser collection private
+
+_OUTPUTS = "out", "documents", "folder", "report", "plot", "save"
+_INPUTS = (
+    *("files", "source", "scores", "prices", "news", "lexicon"),
+    *("project", "model", "encoder", "nli", "writer", "load"),
+)
 
 
 def command(
@@ -36,6 +42,23 @@ def command(
 
 def add_force(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", "--overwrite", action="store_true", help="replace what is there")
+
+
+def check_outputs(options: Options) -> None:
+    """For every command alike, by the names of its arguments."""
+
+    def named(keys: tuple[str, ...]) -> list[Any]:
+        values = (vars(options).get(key) or [] for key in keys)
+        return [each for v in values for each in (v if isinstance(v, list) else [v])]
+
+    if "force" not in options or not (written := named(_OUTPUTS)):
+        return
+    read = named(_INPUTS)
+    outputs.check(written, inputs=read)
+    for folder in map(Path, read):
+        if is_project(folder):
+            with closing(Project(folder)) as project:
+                outputs.check(written, project)
 
 
 def check_table_out(options: Options) -> None:
@@ -59,6 +82,8 @@ def seed(text: str) -> int:
 @contextmanager
 def opened(options: Options, *, with_model: bool = False) -> Iterator[Project]:
     with closing(Project(options.project)) as project:
+        for fault in rounds.faults(project):
+            notice(fault)
         if with_model and not rounds.active(project):
             fetch_base(project)
         yield project

@@ -98,17 +98,15 @@ def evaluate(options: Options) -> None:
     with ExitStack() as stack:
         folder = Path(options.source) if from_labels else options.project
         project = stack.enter_context(closing(Project(folder))) if folder else None
-        if project and options.out:
-            project.refuse_inside(options.out)
         if project and from_labels:
             task = comparing.from_labels(project, options.task)
         else:
             task = task_files.read(options.source, options.task, remarks)
         show_remarks(remarks)
-        if task.derived:
-            notice(f"Derived: {task.derived}")
         names = options.model or [comparing.BAG_OF_WORDS, hub.SEARCH_MODEL]
         found = list(comparing.compare([task], names, project, runner(), hub.fetch))
+    if derived := found[0].task.derived:
+        notice(f"Derived: {derived}")
     sheet = comparing.table(found)
     if options.out:
         write_tables({options.out: sheet}, overwrite=options.force)
@@ -127,7 +125,6 @@ def tune(options: Options) -> None:
     with ExitStack() as stack:
         if is_project(Path(options.source)):
             project = stack.enter_context(closing(Project(Path(options.source))))
-            project.refuse_inside(options.out)
         if options.aim == "polarity":
             scheme = project.scheme if project else SENTIMENT
             labeled = (
@@ -175,6 +172,7 @@ def _finder(project: Project) -> similar.Finder:
 
 
 def _facts(project: Project, sentence: Sentence) -> Cells:
+    sentence = project.reader.sees(sentence)
     label = None if sentence.value is None else project.scheme.label(sentence.value)
     return {"id": show_id(sentence.id), "text": sentence.text, "label": label}
 

@@ -12,7 +12,6 @@ from annotator.formats import roles, values
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Choices
 from annotator.formats.writers import FORMATS
-from annotator.store import imports
 from model_core import hub
 from model_core.agreement import LEVELS
 from model_core.texts import SPLITS
@@ -103,7 +102,7 @@ def import_(options: Options) -> None:
 
 
 def imports_(options: Options) -> None:
-    """List the imports, or undo one. Sentences labelled since are kept."""
+    """List the imports, or undo one. What was labelled since, or imported again, is kept."""
     with opened(options) as project:
         if options.undo is not None:
             importing.undo_import(project, options.undo)
@@ -114,7 +113,7 @@ def imports_(options: Options) -> None:
                 "rows": each.rows,
                 "name": each.name,
             }
-            for each in imports.finished(project.database)
+            for each in project.imports
         ]
         emit(
             options,

@@ -37,10 +37,8 @@ def add_commands(commands: Commands) -> None:
 def next_(options: Options) -> None:
     """List the sentences to label next, and why."""
     with opened(options) as project:
-        name, tally = Labeler(project, options.annotator).name, sentences.tally(project.database)
-        offers = Offers(project, name, _current_ranking(project, options.n)).upcoming(
-            tally, options.n
-        )
+        queue = Offers(project, options.annotator, _current_ranking(project, options.n))
+        offers = queue.upcoming(sentences.tally(project.database), options.n)
         listed = [
             {
                 "id": show_id(o.sentence.id),

@@ -120,14 +120,15 @@ def evaluate(options: Options) -> None:
                 f"Only {len(found.truth)} {options.split} labels: too few for these scores to "
                 "mean much."
             )
-        if caveat := evaluation.caveat(project):
-            notice(caveat)
+        for remark in filter(None, (found.omission, evaluation.caveat(project))):
+            notice(remark)
         metric = project.scheme.layer_metric
         first = 1 if found.layers.shape[1] > 1 else 0  # a base's head with no probes has no layers
         facts: dict[str, Any] = {"model": found.model, "n": len(found.truth)}
         text = as_lines(facts | {TITLES[name]: str(score) for name, score in found.scores.items()})
         by_layer = dict(enumerate(found.layer_scores, 1)) if first else {}
         facts |= {name: score.value for name, score in found.scores.items()}
+        facts["left_out"] = found.left_out
         facts["intervals"] = {name: [score.low, score.high] for name, score in found.scores.items()}
         facts["layers"] = [{"layer": layer, metric: score} for layer, score in by_layer.items()]
         emit(
@@ -150,8 +151,9 @@ def errors(options: Options) -> None:
                 "predicted": label(found.predicted[place]),
                 "text": found.sentences[place].text,
             }
-            for place in found.wrong[: options.n]
-        ]
+            for place in found.wrong
+            if not project.reader.is_awaited(found.sentences[place])
+        ][: options.n]
         emit(
             options,
             listed,
@@ -165,8 +167,6 @@ def predict(options: Options) -> None:
         options.project = Path(options.model)
         with opened(options, with_model=True) as project:
             spec = models.required(project)
-            for out in filter(None, (options.out, options.documents)):
-                project.refuse_inside(out)
     else:
         spec = ModelSpec(None, hub.fetch(model_name(options.model)))
     chosen = [Source(file, choices_of(options)) for file in options.files]
@@ -226,6 +226,11 @@ def _evaluation(project: Project, origin: evaluation.Origin) -> evaluation.Evalu
         return found
     if origin in ("test", "validation") and not rounds.active(project):
         raise UserError("There is no trained model yet. Label some sentences, then train.")
+    if origin in ("test", "validation") and models.labeled(project, origin):
+        raise UserError(
+            f"The model, or its base, has learned from every {origin} sentence or a near-copy of "
+            "it, so none can be scored."
+        )
     raise UserError(f"There are too few {origin} labels yet. Label more sentences.")
 
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from annotator.cli.console import Commands, Options, command, emit, notice, opened
 from annotator.core import models, rounds, safekeeping, similar
+from annotator.core.people import tidy
 from annotator.core.project import Project
 from annotator.formats.table import text_lines
 from annotator.store import sentences
-from annotator.store.pool import Overlap
+from annotator.store.readers import Overlap
 from model_core import hub
 from model_core.errors import UserError
 from model_core.recipe import PAPER, Recipe
@@ -29,7 +30,14 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "configure", configure)
     parser.add_argument("--model", metavar="NAME_OR_FOLDER", help="the base of later rounds")
     parser.add_argument("--encoder", metavar="NAME_OR_FOLDER", help="for search by meaning")
-    parser.add_argument("--annotator", metavar="NAME", help="who labels at this desktop")
+    who = parser.add_mutually_exclusive_group()
+    who.add_argument("--annotator", metavar="NAME", help="who labels at this desktop")
+    who.add_argument(
+        "--rename", metavar="NAME", help="a new name for that person, with their labels"
+    )
+    who.add_argument(
+        "--continue-as", metavar="NAME", help="yourself, as known from another desktop"
+    )
     parser.add_argument("--strategy", choices=STRATEGIES)
     parser.add_argument(
         "--recipe", choices=["default", "paper"], help="reset the training settings"
@@ -104,7 +112,11 @@ def configure(options: Options) -> None:
             models.choose_base(project, options.model)
         if options.encoder:
             similar.choose_encoder(project, options.encoder)
-        local = {"annotator": options.annotator, "strategy": options.strategy}
+        if name := tidy(options.rename or ""):
+            project.rename(name)
+        if options.continue_as:
+            project.become(project.people.known_as(options.continue_as))
+        local = {"annotator": tidy(options.annotator or ""), "strategy": options.strategy}
         project.configure(recipe=recipe, **{name: value for name, value in local.items() if value})
         if overlap != project.overlap:
             project.share(overlap=asdict(overlap))
@@ -112,7 +124,8 @@ def configure(options: Options) -> None:
             project.share(requires_agreement=options.require_agreement == "yes")
         desk = project.desk
         facts = {"model": desk.base, "encoder": desk.search_encoder}
-        facts |= {"annotator": desk.person, "strategy": desk.strategy}
+        facts |= {"annotator": project.my_name, "annotator_id": project.me.id}
+        facts |= {"strategy": desk.strategy}
         shared = {"overlap": asdict(overlap), "requires_agreement": project.requires_agreement}
         emit(options, all_ := facts | shared | {"recipe": asdict(recipe)}, as_lines(all_))
 
@@ -137,7 +150,8 @@ def restore(options: Options) -> None:
     known = {each.path.name: each for each in safekeeping.available(options.project)}
     if options.backup is None:
         listed = [
-            {"backup": name, "labeled": safekeeping.labels_in(each)} for name, each in known.items()
+            {"backup": name, "labeled": safekeeping.labels_in(each), "before": each.before or None}
+            for name, each in known.items()
         ]
         emit(
             options,

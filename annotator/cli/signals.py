@@ -94,7 +94,6 @@ def signals(options: Options) -> None:
     console.check_table_out(options)
     remarks = Remarks()
     with opened(options, with_model=options.scorer in ("model", "blend")) as project:
-        project.refuse_inside(options.out)
         chosen = [Source(file, choices_of(options)) for file in options.files]
         documents = (
             news.from_files(chosen, remarks) if chosen else news.from_project(project, remarks)

@@ -63,7 +63,6 @@ def study(options: Options) -> None:
         if options.out:
             run.export(options.out, overwrite=options.force)
         if options.plot:
-            project.refuse_inside(options.plot)
             window.save_plot(run.chart(), options.plot, overwrite=options.force)
         if options.apply:
             notice(f"Applied: {run.apply().name}.")

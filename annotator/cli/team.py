@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
+from typing import get_args
 
 from annotator.cli.console import (
     Commands,
@@ -15,8 +16,9 @@ from annotator.cli.console import (
     positive,
 )
 from annotator.cli.projects import as_lines
-from annotator.core import bundles, team
+from annotator.core import bundles, merging, team
 from annotator.store import sentences
+from model_core.errors import UserError
 
 
 def add_commands(commands: Commands) -> None:
@@ -29,8 +31,10 @@ def add_commands(commands: Commands) -> None:
     parser = command(commands, "hand-back", hand_back)
     parser.add_argument("out", type=Path, metavar="BUNDLE")
     add_force(parser)
-    command(commands, "merge", merge).add_argument(
-        "bundles", type=Path, nargs="+", metavar="BUNDLE"
+    parser = command(commands, "merge", merge)
+    parser.add_argument("bundles", type=Path, nargs="+", metavar="BUNDLE")
+    parser.add_argument(
+        "--guidelines", choices=get_args(merging.Whose), help="if a bundle is another project’s"
     )
 
 
@@ -71,7 +75,7 @@ def hand_out(options: Options) -> None:
 
 def join(options: Options) -> None:
     """Start a new project from a bundle that you were handed."""
-    with closing(bundles.start_from(options.bundle, options.project)) as project:
+    with closing(merging.start_from(options.bundle, options.project)) as project:
         facts = {"project": str(project.folder), "annotator": project.desk.person}
         emit(options, facts, f"Created {project.folder} for {project.desk.person}.")
 
@@ -86,7 +90,14 @@ def hand_back(options: Options) -> None:
 def merge(options: Options) -> None:
     """Merge returned bundles. The order does not matter, nor does merging one twice."""
     with opened(options) as project:
-        merged = bundles.merge_all(project, options.bundles, Meter())
+        try:
+            merged = merging.merge_all(
+                project, options.bundles, Meter(), guidelines=options.guidelines
+            )
+        except merging.GuidelinesDiffer as error:
+            raise UserError(
+                f"{error} Choose with --guidelines ours or --guidelines theirs."
+            ) from error
         added = dict(zip(map(str, options.bundles), merged, strict=True))
         listed = [{"bundle": name} | asdict(counts) for name, counts in added.items()]
         emit(options, listed, "\n".join(f"{name}: {counts}" for name, counts in added.items()))

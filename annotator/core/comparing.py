@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from annotator.core import models, rounds, training
+from annotator.core import leaks, models, rounds, training
 from annotator.core.project import Project, is_project, model_name
 from annotator.formats import task_files
 from annotator.formats.writers.sheet import Sheet
@@ -14,8 +15,9 @@ from annotator.store import sentences
 from annotator.store.records import Sentence
 from annotator.worker.embedding_orders import Judge
 from annotator.worker.orders import ModelSpec, Runner
-from model_core.embeddings.tasks import METRICS, Groups, Kind, Pairs, Searches, Task
+from model_core.embeddings.tasks import METRICS, Groups, Kind, Pairs, Searches, Task, unlearned
 from model_core.errors import UserError
+from model_core.learned import Learned
 from model_core.metrics import FEWEST_TO_SCORE
 
 BAG_OF_WORDS = "bag-of-words"
@@ -45,6 +47,10 @@ def compare(
     """An encoder is a Hub name, a folder, bag-of-words, round:N, or a project for its active
     round."""
     specs = {name: _spec(name, project, run, fetch) for name in encoders}
+    known = Learned()
+    for spec in specs.values():
+        known |= _learned_by(spec, project)
+    tasks = [_fair(task, known) for task in tasks]
     for name, spec in specs.items():
         for task in tasks:
             began = time.monotonic()
@@ -73,7 +79,8 @@ def from_labels(project: Project, kind: Kind) -> Task:
         raise UserError("Labels hold no summaries. That task needs a file of texts and summaries.")
     scheme, rng = project.scheme, Random(0)
     learned = sentences.labeled(project.database, "train", _MOST_LEARNED)
-    scored = models.labeled(project, "validation")
+    known = Learned.of([each.text for each in learned])
+    scored = leaks.unseen(models.labeled(project, "validation"), known)
     if min(len(scored), len(learned)) < FEWEST_TO_SCORE:
         raise UserError(
             f"This needs {FEWEST_TO_SCORE} training and {FEWEST_TO_SCORE} validation labels, and "
@@ -110,6 +117,29 @@ def from_labels(project: Project, kind: Kind) -> Task:
     if fault := task_files.fault_of(kind, data):
         raise UserError(f"This task {fault}.")
     return Task(project.name, kind, data, derived)
+
+
+def _fair(task: Task, known: Learned) -> Task:
+    """All the encoders are scored on what none of them has learned, so that they compare."""
+    data: Any = task.data
+    spared = 0 if task.kind == "classification" else None
+    fair = replace(task, data=unlearned(data, known, spare_part=spared))
+    if fair.size == task.size:
+        return task
+    remark = f"{task.size - fair.size:,} items that an encoder was tuned on are left out."
+    if fault := task_files.fault_of(task.kind, fair.data):
+        raise UserError(f"{remark} What is left of {task.name} {fault}.")
+    return replace(fair, derived=f"{task.derived} {remark}".strip())
+
+
+def _learned_by(spec: Path | ModelSpec | None, project: Project | None) -> Learned:
+    if spec is None:
+        return Learned()
+    folder = spec if isinstance(spec, Path) else spec.base
+    known = leaks.of_base(project, folder) if project else Learned.load(folder)
+    if isinstance(spec, ModelSpec) and spec.weights:
+        known |= Learned.of([each.text for each in rounds.labels_in(spec.weights.parent)])
+    return known
 
 
 def _spec(

@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
 
-from annotator.core import models, rounds, similar, training
+from annotator.core import leaks, models, rounds, similar, training
 from annotator.core.project import Project
 from annotator.store import annotations, sentences
 from annotator.store.records import Sentence
@@ -34,6 +34,7 @@ class Evaluation:
     model: str
     sentences: list[Sentence]
     layers: Floats  # [n, depth, width]
+    left_out: int = 0  # held-out labels, for being near-copies of what the model learned from
 
     @classmethod
     def of_twins(cls, scheme: Scheme, pairs: list[Sentence]) -> "Evaluation":
@@ -82,8 +83,13 @@ class Evaluation:
         if self.origin == "twins":
             return self.of_twins(self.scheme, changed)
         kept = [place for place, each in enumerate(changed) if each.value is not None]
-        return Evaluation(
-            self.scheme, self.origin, self.model, [changed[p] for p in kept], self.layers[kept]
+        return replace(self, sentences=[changed[p] for p in kept], layers=self.layers[kept])
+
+    @property
+    def omission(self) -> str:
+        return (
+            f"Left out, as near-copies of what the model learned from: {self.left_out:,}."
+            * bool(self.left_out)
         )
 
 
@@ -121,20 +127,23 @@ def held_out(
     project: Project, run: Runner, split: Literal["validation", "test"], chosen: rounds.Round | None
 ) -> Evaluation | None:
     """A round on a held-out split; with no round, the base model's own head."""
-    found = models.labeled(project, split)
-    if chosen:
-        seen = {label.id for label in chosen.learned_from(project)}
-        found = [each for each in found if each.id not in seen]
     spec = training.ensure_weights(project, run, chosen) if chosen else models.base(project)
-    if not found or not spec:
+    if spec is None:
+        return None
+    known = leaks.of_round(project, chosen) if chosen else leaks.of_base(project, spec.base)
+    found = leaks.fair(project, split, known, chosen.base.name if chosen else project.desk.base)
+    if not found:
         return None
     reading = run(Read(project.scheme, spec, _NO_LABELS, [each.input for each in found]))
+    if reading is None:
+        return None
     title = models.Speaker(spec, chosen).title()
-    return Evaluation(project.scheme, split, title, found, reading.layers) if reading else None
+    left_out = len(models.labeled(project, split)) - len(found)
+    return Evaluation(project.scheme, split, title, found, reading.layers, left_out)
 
 
 def caveat(project: Project) -> str:
-    """FinBERT has seen all of PhraseBank, whatever split a project puts it in."""
+    """PhraseBank's sentences are known for what they are only when they come in its own files."""
     chosen = rounds.active(project)
     if (chosen.base.name if chosen else project.desk.base) != hub.DEFAULT_MODEL:
         return ""

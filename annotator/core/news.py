@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from annotator.core import models, rounds
+from annotator.core import leaks, models, rounds
 from annotator.core.importing import Source
 from annotator.core.project import Project, model_name
 from annotator.formats import sources, values, wordlists
@@ -23,6 +23,7 @@ from model_core import lexicon
 from model_core.arrays import Floats
 from model_core.embeddings.polarity import Axis, has_axis
 from model_core.errors import UserError
+from model_core.learned import Learned
 from model_core.markets.news import Document, Scored
 from model_core.progress import Report, part_of, quietly
 from model_core.schemes import SENTIMENT
@@ -117,7 +118,8 @@ def score(
     report: Report = quietly,
 ) -> Scored:
     """A document's score is the mean of its sentences'. A blend is the mean of its two."""
-    texts, parts, seen = distinct_sentences(documents), [], set[int]()
+    texts, parts = distinct_sentences(documents), []
+    trained = np.zeros(len(texts), bool)
     if scorer.method in ("words", "blend"):
         if scorer.words is None:
             raise UserError("Choose a word list (--lexicon), such as Loughran and McDonald’s.")
@@ -127,12 +129,14 @@ def score(
         if not has_axis(folder):
             raise UserError(f"{name} has no polarity axis. Tune an encoder by polarity first.")
         parts.append(sentiments(ModelSpec(None, folder), texts, runner, report))
-        seen = Axis.load(folder).learned
+        wordings = Axis.load(folder).learned  # all that release 0.1.0 kept
+        trained = Learned.load(folder).covers([each.text for each in texts])
+        trained |= [wording_id(each.text) in wordings for each in texts]
     elif scorer.method != "words":
-        parts.append(sentiments(models.required(project), texts, runner, report))
-        active = rounds.active(project)
-        seen = {wording_id(each.text) for each in (active.learned_from(project) if active else [])}
-    trained = np.array([wording_id(each.text) in seen for each in texts])
+        spec, active = models.required(project), rounds.active(project)
+        parts.append(sentiments(spec, texts, runner, report))
+        known = leaks.of_round(project, active) if active else leaks.of_base(project, spec.base)
+        trained = known.covers([each.text for each in texts])
     return Scored(
         [each.stamp for each in documents],
         [each.ticker for each in documents],

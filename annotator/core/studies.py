@@ -10,7 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from annotator.core import models, rounds
+from annotator.core import leaks, models, outputs, rounds, stored
 from annotator.core.project import Project
 from annotator.core.study_plans import STUDIES, Setting
 from annotator.files import read_json, write_json
@@ -34,8 +34,10 @@ class Run:
     def __init__(self, project: Project, name: str, lexicon: Path | None = None) -> None:
         self.project, self.name, self.study = project, name, STUDIES[name]
         scheme = project.scheme
-        labels, validation = (models.labels(project, split) for split in ("train", "validation"))
+        labels = models.labels(project, "train")
         require_variety((each.value for each in labels), scheme)
+        known = leaks.of_training(project, labels)
+        validation = models.as_labels(leaks.fair(project, "validation", known, project.desk.base))
         if len(validation) < FEWEST_TO_SCORE:
             raise UserError(
                 f"A study needs {FEWEST_TO_SCORE} validation labels, and there are "
@@ -128,7 +130,7 @@ class Run:
         recipe = replace(desk.recipe, **step.recipe)
         self.project.configure(recipe=recipe, strategy=step.strategy or desk.strategy)
         if best.base:
-            models.choose_base(self.project, best.base)
+            models.choose_base(self.project, stored.located(self.project.folder, best.base))
         return best
 
     def table(self) -> Sheet:
@@ -174,7 +176,7 @@ class Run:
         return Chart(*titles, [line(points) for points in groups if points], ticks)
 
     def export(self, path: Path, *, overwrite: bool = False) -> None:
-        self.project.refuse_inside(path)
+        outputs.check([path], self.project)
         write_tables({path: self.table()}, overwrite=overwrite)
 
 

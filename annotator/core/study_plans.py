@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from annotator.core import adapting, models, simulation
+from annotator.core import adapting, leaks, models, simulation
 from annotator.core.project import Project
 from annotator.store import sentences
 from annotator.worker.orders import Outcome, Runner, Trial
@@ -142,7 +142,7 @@ def _adaptation(setting: Setting) -> list[Step]:
         )
         return [each._replace(base=str(folder)) for each in found]
 
-    size = min(sentences.tally(setting.project.database).sentences, adapting.MOST_SENTENCES)
+    size = min(sentences.tally(setting.project.database).sentences, leaks.MOST_ADAPTED)
     return [plain, Step("Further pre-trained", adapted, plain.effort + 2 * size * setting.depth)]
 
 

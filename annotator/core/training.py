@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass, replace
 
-from annotator.core import models, ranking, rounds
+from annotator import manifests
+from annotator.core import leaks, models, ranking, rounds
 from annotator.core.models import Speaker
 from annotator.core.project import Project
 from annotator.core.rounds import Round
@@ -15,18 +16,21 @@ from annotator.worker.orders import ModelSpec, Runner, Shortlist, Train
 from model_core import pacing
 from model_core.errors import UserError
 from model_core.examples import Examples, require_variety
+from model_core.learned import Learned
 
 
 def train(project: Project, run: Runner, seed: int = 0) -> Round:
     started_at, began = time.time(), time.monotonic()
     labels = models.labels(project, "train")
     require_variety((label.value for label in labels), project.scheme)
-    validation = rounds.as_examples(models.labels(project, "validation"))
     base = models.required_base(project)
+    holder, known = _holder(project)
+    validation = validation_for(project, known | leaks.of_training(project, labels))
     described, guideline = models.describe_base(project, base), project.guideline.id
     listed, previous = ranking.shortlist(
         project, ranking.load(project), 1_000_003 * seed + len(labels)
     )
+    manifests.mark_in_use(base.base, project.name)
     identity = new_id()
     draft = project.rounds / f"{PARTIAL}{identity}"
     try:
@@ -38,7 +42,7 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
                 seed=seed,
                 examples=rounds.as_examples(labels),
                 validation=validation,
-                holder=_holder(project),
+                holder=holder,
                 shortlist=listed,
                 weights=draft / rounds.WEIGHTS,
             )
@@ -79,6 +83,9 @@ def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
     """An old round that gave up its weights is trained again from its labels, settings and seed."""
     spec = models.of_round(project, chosen)
     if not chosen.has_weights(project):
+        validation = Examples.of([])
+        if chosen.scores:
+            validation = validation_for(project, leaks.of_round(project, chosen), chosen.base.name)
         with published(chosen.folder(project) / rounds.WEIGHTS) as draft:
             run(
                 Train(
@@ -87,7 +94,7 @@ def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
                     recipe=chosen.recipe,
                     seed=chosen.seed,
                     examples=rounds.as_examples(chosen.learned_from(project)),
-                    validation=_validation_for(project, chosen),
+                    validation=validation,
                     holder=None,
                     shortlist=Shortlist([], [], project.desk.strategy),
                     weights=draft,
@@ -129,13 +136,16 @@ def outlook(project: Project, history: list[Round]) -> pacing.Outlook | None:
     return pacing.outlook([each.labels for each in scored], scores) if scored else None
 
 
-def _holder(project: Project) -> ModelSpec | None:
-    """An active round whose base has gone cannot be compared with, and must not block a new one."""
+def validation_for(project: Project, known: Learned, base: str | None = None) -> Examples:
+    found = leaks.fair(project, "validation", known, base or project.desk.base)
+    return rounds.as_examples(models.as_labels(found))
+
+
+def _holder(project: Project) -> tuple[ModelSpec | None, Learned]:
+    """The model to beat, and what it knows. An active round whose base has gone cannot be compared
+    with, and must not block a new one."""
     try:
-        return models.speaker(project).spec
+        speaker = models.speaker(project)
+        return speaker.spec, leaks.of_round(project, speaker.round) if speaker.round else Learned()
     except UserError:
-        return None
-
-
-def _validation_for(project: Project, chosen: Round) -> Examples:
-    return rounds.as_examples(models.labels(project, "validation") if chosen.scores else [])
+        return None, Learned()

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotator.core import models
+from annotator.core import leaks, models
 from annotator.core.importing import Source
 from annotator.core.project import Project, model_name
-from annotator.files import published
+from annotator.files import exported
 from annotator.formats import sources, task_files
 from annotator.formats.entries import Remarks
 from annotator.formats.writers.flat import one_line
@@ -28,13 +28,15 @@ from annotator.worker.embedding_orders import (
 )
 from annotator.worker.orders import Runner
 from model_core import hub
-from model_core.embeddings.tasks import TITLES, Passage, Searches, searches_of
+from model_core.embeddings.tasks import TITLES, Passage, Searches, searches_of, unlearned
 from model_core.errors import UserError
 from model_core.examples import require_variety
+from model_core.learned import Learned
 from model_core.metrics import FEWEST_TO_SCORE
+from model_core.near_copies import splits_of
 from model_core.recipe import FEWEST_LABELS
 from model_core.schemes import SENTIMENT, Scheme
-from model_core.texts import SPLITS, split_of
+from model_core.texts import SPLITS
 
 MOST_WRITTEN = 1000  # passages that get a model-written question
 _FEWEST_PASSAGES = 20
@@ -99,21 +101,21 @@ def by_polarity(
     run: Runner,
     fetch: Callable[[str], Path],
 ) -> Tuned:
-    parts = {
-        split: _polarized([s for s in labeled if s.split == split], scheme) for split in SPLITS
-    }
-    learning = parts.pop("train")
+    learning = _polarized([each for each in labeled if each.split == "train"], scheme)
     require_variety((s.value or 0 for s in labeled if s.split == "train"), scheme)
     if len(learning.texts) < FEWEST_LABELS:
         raise UserError(
             f"Tuning needs {FEWEST_LABELS} training labels, and there are {len(learning.texts)}."
         )
-    held_out = {
-        str(split): part for split, part in parts.items() if len(part.texts) >= FEWEST_TO_SCORE
-    }
-    with published(plan.folder, replace=plan.overwrite) as draft:
+    with exported(plan.folder, replace=plan.overwrite) as draft:
         base = fetch(model_name(plan.base))
+        known, held_out = Learned.load(base) | Learned.of(learning.texts), {}
+        for split in ("validation", "test"):
+            fair = leaks.unseen([each for each in labeled if each.split == split], known)
+            if len(fair) >= FEWEST_TO_SCORE:
+                held_out[split] = _polarized(fair, scheme)
         gains = run(TunePolarity(base, draft, learning, held_out, plan.epochs, plan.seed))
+        known.save(draft)
         return _finish(draft, plan, gains, f"Tuned by polarity on {len(learning.texts):,} labels.")
 
 
@@ -129,7 +131,7 @@ def for_retrieval(
     passages = given.passages if isinstance(given, Searches) else given
     if len(passages) < _FEWEST_PASSAGES:
         raise UserError(f"Tuning needs {_FEWEST_PASSAGES} passages, and there are {len(passages)}.")
-    with published(plan.folder, replace=plan.overwrite) as draft:
+    with exported(plan.folder, replace=plan.overwrite) as draft:
         base, written = fetch(model_name(plan.base)), []
         if isinstance(given, Searches):
             searches, origin = given, "queries"
@@ -139,7 +141,13 @@ def for_retrieval(
             searches = searches_of(written)
             origin = f"queries, model-written by {Path(writer).name}"
         learning, held_out = _divided(searches, plan.seed)
+        texts = {text: None for each in learning for text in (each.query, each.text)}
+        known = Learned.load(base) | Learned.of(list(texts))
+        held_out = unlearned(held_out, known)
+        if not held_out.queries:
+            raise UserError("No query is left to score it on: each is one that it would learn.")
         gains = run(TuneRetrieval(base, draft, learning, held_out, plan.epochs, plan.seed))
+        known.save(draft)
         if written:
             _keep_questions(draft / _QUESTIONS, written, Path(writer).name)
         return _finish(draft, plan, gains, f"Tuned for retrieval on {len(learning):,} {origin}.")
@@ -170,8 +178,9 @@ def _divided(searches: Searches, seed: int) -> tuple[list[Passage], Searches]:
         raise UserError(
             f"Only {len(asked)} passages have a query, and tuning needs {_FEWEST_PASSAGES}."
         )
-    unseen = {place for place in asked if split_of(searches.passages[place]) != "train"}
-    if not 0 < len(unseen) < len(asked):  # passages that differ only in their figures
+    splits = splits_of([searches.passages[place] for place in asked])
+    unseen = {place for place, split in zip(asked, splits, strict=True) if split != "train"}
+    if not 0 < len(unseen) < len(asked):  # too few stories for the hashes to divide
         unseen = set(Random(seed).sample(asked, len(asked) // 5))
     held_out = [number for number, gains in enumerate(searches.judgments) if unseen & gains.keys()]
     learning = [

@@ -8,11 +8,11 @@ from typing import Any
 from annotator.formats import readers, roles, task_sources, values
 from annotator.formats.entries import Remarks
 from annotator.formats.table import Cells, Fault, as_text, whole_characters
+from model_core import near_copies
 from model_core.embeddings.tasks import Groups, Kind, Pairs, Searches, Task
 from model_core.errors import UserError
 from model_core.progress import Report
 from model_core.schemes import plain
-from model_core.texts import split_of
 
 MOST_ROWS = 500_000
 
@@ -195,7 +195,11 @@ def _groups(source: _Source, kind: Kind) -> Groups:
             found.append((text, label.casefold(), part))
         sets += isinstance(row["text"], list)
     if kind == "classification" and len({part for _, _, part in found}) < 2:
-        found = [(text, label, int(split_of(text) != "train")) for text, label, _ in found]
+        splits = near_copies.splits_of([text for text, _, _ in found])
+        found = [
+            (text, label, int(split != "train"))
+            for (text, label, _), split in zip(found, splits, strict=True)
+        ]
         source.derived["A fifth of the texts, chosen by their wording, is held out."] = None
     return Groups(*(zip(*found, strict=True) if found else ((), (), ())))
 

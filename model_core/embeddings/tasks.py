@@ -2,7 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from itertools import compress
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from model_core.learned import Learned
+from model_core.near_copies import Strictness
 
 Kind = Literal[
     "similarity",
@@ -58,6 +62,9 @@ class Groups(NamedTuple):
     parts: Sequence[int]
 
 
+Data = TypeVar("Data", Pairs, Searches, Groups)
+
+
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -89,3 +96,23 @@ def searches_of(pairs: Sequence[Passage]) -> Searches:
         if each.query:
             judgments.setdefault(each.query, {})[places[each.text]] = 1
     return Searches(list(judgments), list(places), list(judgments.values()))
+
+
+def unlearned(data: Data, known: Learned, *, spare_part: int | None = None) -> Data:
+    """Without the items that an encoder was tuned on, except in a part that is not scored.
+    Questions about two years' figures are two questions, so figures count."""
+
+    def is_new(texts: Sequence[str]) -> list[bool]:
+        return (~known.covers(texts, Strictness.FIGURES)).tolist()
+
+    if isinstance(data, Searches):
+        return data.take(list(compress(range(len(data.queries)), is_new(data.queries))))
+    if isinstance(data, Pairs):
+        kept = [a and b for a, b in zip(is_new(data.first), is_new(data.second), strict=True)]
+    else:
+        kept = [
+            new or part == spare_part
+            for new, part in zip(is_new(data.texts), data.parts, strict=True)
+        ]
+    columns: list[Any] = [list(compress(column, kept)) for column in data]
+    return type(data)(*columns)
