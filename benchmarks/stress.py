@@ -14,7 +14,7 @@ from pathlib import Path
 
 import torch
 
-from annotator.core import bundles, evaluation, ranking, rounds, safekeeping, training
+from annotator.core import bundles, evaluation, merging, ranking, rounds, safekeeping, training
 from annotator.core.importing import Source, import_files
 from annotator.core.labeling import Labeler
 from annotator.core.offers import Offers
@@ -65,7 +65,7 @@ def kills(scratch: Path, count: int) -> None:
     activities: dict[str, Callable[[Project, Connection], object]] = {
         "labelling": lambda project, pipe: label_for_ever(project, "me", pipe, 60),
         "import": lambda project, pipe: import_files(project, [imported]),
-        "merge": lambda project, pipe: bundles.merge_all(project, [bundle]),
+        "merge": lambda project, pipe: merging.merge_all(project, [bundle]),
         "training": lambda project, pipe: training.train(project, RUN),
         "backup": lambda project, pipe: [safekeeping.back_up(project) for _ in range(9)],
     }

@@ -1,16 +1,19 @@
-"""One person's acts: label, skip, flag, note, correct, decide and undo. Each is committed at
-once."""
+"""One person's acts: label, skip, flag, note, correct, decide and undo."""
 
 import json
-from typing import Any, NamedTuple
+import time
+from abc import ABC, abstractmethod
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from annotator.core.offers import Offer
 from annotator.core.project import Project
 from annotator.store import annotations, sentences
-from annotator.store.records import Annotation, Change, Kind, Row, Sentence
-from annotator.store.status import counted_votes, new_id, standing
+from annotator.store.records import Annotation, Change, Kind, Person, Sentence
+from annotator.store.status import CORRECTION, UNDO, new_id, standing, track
 from model_core.agreement import LEVELS
 from model_core.errors import UserError
+
+T = TypeVar("T")
 
 
 class Seen(NamedTuple):
@@ -21,106 +24,105 @@ class Seen(NamedTuple):
     prediction_visible: bool = False
 
 
-class Context(NamedTuple):
-    row: Row | None
-    before: str
-    after: str
+class Acts(ABC, Generic[T]):
+    """Each act is one annotation. What becomes of that is up to the subclass."""
 
-
-class Labeler:
     def __init__(self, project: Project, annotator: str | None = None) -> None:
         self.project = project
-        self._name = annotator and " ".join(annotator.split())
+        self._annotator = annotator
 
     @property
-    def name(self) -> str:
-        return self._name or self.project.desk.person
+    def person(self) -> Person:
+        return self.project.person(self._annotator)
 
     def label(
         self, id_: int, value: float, agreement: int | None = None, seen: Seen | None = None
-    ) -> Change:
+    ) -> T:
         if agreement is None and self.project.requires_agreement:
             raise UserError("This project asks for an agreement level with every label.")
         if agreement not in (None, *LEVELS):
             raise UserError(f"An agreement level is one of {', '.join(map(str, LEVELS))}.")
-        return self._append(id_, "label", value=value, agreement=agreement, **_provenance(seen))
+        return self._act(id_, "label", value=value, agreement=agreement, **_provenance(seen))
 
-    def skip(self, id_: int, seen: Seen | None = None) -> Change:
-        return self._append(id_, "skip", **_provenance(seen))
+    def skip(self, id_: int, seen: Seen | None = None) -> T:
+        return self._act(id_, "skip", **_provenance(seen))
 
-    def flag(self, id_: int, flagged: bool) -> Change:
-        return self._append(id_, "flag", value=1.0 if flagged else None)
+    def flag(self, id_: int, flagged: bool) -> T:
+        return self._act(id_, "flag", value=1.0 if flagged else None)
 
-    def note(self, id_: int, text: str) -> Change:
-        return self._append(id_, "note", note=text.replace("\0", "").strip() or None)
+    def note(self, id_: int, text: str) -> T:
+        return self._act(id_, "note", note=text.replace("\0", "").strip() or None)
 
-    def decide(self, id_: int, value: float | None) -> Change:
+    def decide(self, id_: int, value: float | None) -> T:
         """Settle a label over the votes, which stay on record. None withdraws the decision."""
-        return self._append(id_, "decision", value=value)
+        return self._act(id_, "decision", value=value)
 
-    def correct(
+    def correct(self, sentence: Sentence, value: float, *, prediction_visible: bool = False) -> T:
+        """Make `value` the label: as one's own vote or, over colleagues' votes, as a decision.
+        The agreement level that was stated stays."""
+        return self.restate(
+            sentence, value, sentence.stated_agreement, prediction_visible=prediction_visible
+        )
+
+    def restate(
         self,
-        id_: int,
+        sentence: Sentence,
         value: float,
-        agreement: int | None = None,
+        agreement: int | None,
         *,
         prediction_visible: bool = False,
-    ) -> Change:
-        """Make `value` the label: as one's own vote or, over colleagues' votes, as a decision."""
-        current = standing(annotations.histories(self.project.database, [id_]).get(id_, []))
-        others = [
-            v
-            for v in counted_votes(current.values())
-            if not v.from_file and v.annotator != self.name
-        ]
-        decision = current.get(("decision", ""))
-        kind: Kind = "decision" if others or (decision and decision.value is not None) else "label"
-        return self._append(
-            id_,
-            kind,
+    ) -> T:
+        """As `correct`, with another level or none."""
+        return self._act(
+            sentence.id,
+            "label",
             value=value,
             agreement=agreement,
-            reason="correction",
+            reason=CORRECTION,
             prediction_visible=prediction_visible,
         )
 
-    def retract(self, id_: int) -> Change:
+    def retract(self, id_: int) -> T:
         """Withdraw one's own label or skip, so that the sentence is offered again."""
-        return self._append(id_, "retract")
+        return self._act(id_, "retract")
+
+    def _act(self, id_: int, kind: Kind, **details: Any) -> T:
+        details |= {"guideline": self.project.guideline.id, "created_at": time.time()}
+        return self._submit(Annotation(id_, new_id(), self.person.id, kind, **details))
+
+    @abstractmethod
+    def _submit(self, entry: Annotation) -> T: ...
+
+
+class Drafter(Acts[Annotation]):
+    """Hands each annotation back to be saved later. It asks nothing of the database."""
+
+    def _submit(self, entry: Annotation) -> Annotation:
+        return entry
+
+
+class Labeler(Acts[Change]):
+    """Commits each act at once."""
 
     def undo(self) -> tuple[Annotation, Change] | None:
-        """Put back what the last act replaced, however long ago that was. Returns the act too."""
-        last = annotations.last_to_undo(self.project.database, self.name)
+        """Cancel the last act, however long ago that was. Returns the act too."""
+        last = annotations.last_to_undo(self.project.database, self.person.id)
         if last is None:
             return None
         history = annotations.histories(self.project.database, [last.sentence_id])[last.sentence_id]
         nothing = Annotation(0, "", "", "retract" if last.kind in ("label", "skip") else last.kind)
-        earlier = next((entry for entry in history if entry.id == last.supersedes), nothing)
+        without_it = standing([*history, nothing._replace(undoes=last.id, reason=UNDO)])
+        earlier = without_it.get(track(last.kind, last.annotator), nothing)
         restored = {"value": earlier.value, "agreement": earlier.agreement, "note": earlier.note}
-        return last, self._append(last.sentence_id, earlier.kind, undoes=last.id, **restored)
-
-    def _append(self, id_: int, kind: Kind, **details: Any) -> Change:
-        entry = Annotation(
-            id_, new_id(), self.name, kind, guideline=self.project.guideline.id, **details
-        )
-        return annotations.append(
-            self.project.database, entry, continuous=self.project.scheme.continuous
+        return last, self._act(
+            last.sentence_id, earlier.kind, undoes=last.id, reason=UNDO, **restored
         )
 
-
-def context(project: Project, id_: int) -> Context:
-    """Where a sentence first occurs, preferring a place that has neighbours."""
-    rows = sentences.rows_of(project.database, [id_], limit=20).get(id_, [])
-    row = next((row for row in rows if row.before_id or row.after_id), rows[0] if rows else None)
-    wanted = [near for near in (row.before_id, row.after_id) if near] if row else []
-    texts: dict[int | None, str] = {
-        each.id: each.text for each in sentences.each(project.database, wanted)
-    }
-    return (
-        Context(row, texts.get(row.before_id, ""), texts.get(row.after_id, ""))
-        if row
-        else Context(None, "", "")
-    )
+    def _submit(self, entry: Annotation) -> Change:
+        project = self.project
+        if entry.annotator not in project.people.by_id:
+            project.enroll([self.person])
+        return annotations.append(project.database, entry, continuous=project.scheme.continuous)
 
 
 def show_id(id_: int) -> str:

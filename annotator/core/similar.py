@@ -81,7 +81,8 @@ class Finder:
         ids = sentences.sample(self.project.database, where, models.MOST_LABELS["train"])
         self._read(ids)
         found = self._run(Nearest(self._index, sentence.text, count + 1, ids, "document"))
-        return self._matches([each for each in found if each[0] != sentence.id][:count])
+        matches = self._matches([each for each in found if each[0] != sentence.id][:count])
+        return [each for each in matches if not self.project.reader.is_awaited(each.sentence)]
 
     def twins(self) -> list[tuple[Sentence, Sentence, float]]:
         """Labelled differently though alike and about one target; the closest pair first."""
@@ -90,6 +91,7 @@ class Finder:
             each
             for split in ("train", "validation")
             for each in sentences.labeled(database, split, _MOST_PAIRED)
+            if not self.project.reader.is_awaited(each)
         ]
         if not found:
             return []
@@ -111,6 +113,7 @@ class Finder:
             raise UserError(f"A map needs at least {_FEWEST_MAPPED} training sentences.")
         found = list(sentences.each(database, np.random.default_rng(0).permutation(ids).tolist()))
         self._read(ids := [each.id for each in found])
+        found = [self.project.reader.sees(each) for each in found]
         return Map(found, *self._run(Draw(self._index, ids, [each.text for each in found])))
 
     def _read(self, ids: Sequence[int]) -> None:
@@ -131,7 +134,8 @@ class Finder:
 
 def relabeled(project: Project, drawn: Map) -> Map:
     """The same map, with the labels as they are now."""
-    now = {s.id: s for s in sentences.each(project.database, [s.id for s in drawn.sentences])}
+    found = sentences.each(project.database, [each.id for each in drawn.sentences])
+    now = {each.id: project.reader.sees(each) for each in found}
     return replace(drawn, sentences=[now.get(each.id, each) for each in drawn.sentences])
 
 

@@ -5,22 +5,28 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from annotator.core import ranking, rounds, safekeeping
-from annotator.core.labeling import Labeler
-from annotator.core.offers import Offers
+from annotator.core.labeling import Drafter, Labeler
+from annotator.core.offers import Context, Offer, Offers, ready
 from annotator.core.project import Project
+from annotator.gui.feed import Feed
 from annotator.gui.qt import timer
-from annotator.gui.tasks import Task, Tasks
+from annotator.gui.saving import Saver
+from annotator.gui.tasks import Lane, Task, Tasks
+from annotator.gui.widgets.basics import counted
 from annotator.store import sentences
-from annotator.store.records import Change, Tally
+from annotator.store.annotations import SentenceGone
+from annotator.store.database import Unreachable
+from annotator.store.records import Annotation, Change, Tally
 from annotator.worker.orders import Runner
 from annotator.worker.process import Worker
-from annotator.worker.serving import Priority
+from annotator.worker.serving import Priority, explained
 from model_core.errors import UserError
 from model_core.progress import Report
 
@@ -29,6 +35,7 @@ if TYPE_CHECKING:  # the readers load when they are first used
 
 T = TypeVar("T")
 _WATCH_MS = 2000
+_LEAVING_SECONDS = 3
 _IDLE_MS = 5000  # without a label, before a backup may begin
 
 
@@ -42,7 +49,7 @@ class Notice:
 
 class Session(QObject):
     changed = Signal(Change)  # by something done in this window
-    undone = Signal(object, Change)  # the annotation that was undone, and what that did
+    undone = Signal(object, Change, Context)  # the annotation that was undone, what that did, where
     reloaded = Signal()  # anything may be different
     rounds_changed = Signal()
     encoder_changed = Signal()  # another one searches, or one was downloaded or tuned
@@ -54,40 +61,72 @@ class Session(QObject):
         super().__init__()
         self.project = project
         self.scheme = project.scheme
-        self.labeler = Labeler(project)
         self.tasks = Tasks(self.show_error)
         self.model_worker = Worker()
         self.file_worker = Worker(patience=60)  # a cancelled import clears up after itself
-        self._seen = self._outside_state()
-        self.tally = sentences.tally(project.database)
+        self.tally = Tally()
         self.rounds, self.active_round = rounds.every(project), rounds.active(project)
-        self.offers = Offers(project, self.labeler.name, ranking.load(project))
-        self._changes = 0
+        self.saver = Saver(project, self.tasks)
+        self.saver.saved.connect(self._announce)
+        self.saver.lost.connect(lambda _: self._not_saved(SentenceGone()))
+        self.saver.delayed.connect(self._tell_delay)
+        self.feed = Feed(project, self.tasks, lambda: self.tally)
+        self.undos_waiting = self._changes = 0
+        self._seen: tuple[object, ...] = ()
+        self._is_reloading = self._is_outdated = False
         self._watching: Task | None = None
         self._watch = timer(self, _WATCH_MS, self._look_outside, repeat=True)
         self._idle = timer(self, _IDLE_MS, self._back_up)
         self._watch.start()
         self._idle.start()
+        if project.is_on_server:
+            self.reload()
+        else:
+            self._seen, self.tally = self._outside_state(), sentences.tally(project.database)
 
-    def act(self, action: Callable[[Labeler], Change]) -> Change | None:
-        """Commit one change. None, after a message, if it could not be saved."""
+    @property
+    def offers(self) -> Offers:
+        return self.feed.offers
+
+    def lane(self) -> Lane:
+        return Lane(self.tasks, is_remote=self.project.is_on_server)
+
+    def act(
+        self,
+        action: Callable[[Drafter], Annotation],
+        then: Callable[[Change], object] = lambda change: None,
+    ) -> bool:
+        """Whether one act is now safe from a crash; if not, a message says why. `then` is called
+        once the database has it, which for a server is later."""
         try:
-            change = action(self.labeler)
-        except UserError as error:
-            self.noticed.emit(Notice(f"Not saved. {error}", is_problem=True, topic="saving"))
-            return None
-        self._announce(change)
-        return change
+            self.saver.submit(action(Drafter(self.project)), then)
+        except (UserError, OSError) as error:
+            self._not_saved(explained(error))
+            return False
+        return True
 
     def undo(self) -> None:
-        try:
-            undone = self.labeler.undo()
-        except UserError as error:
+        def work() -> tuple[Annotation, Change, Context] | None:
+            if undone := Labeler(self.project).undo():
+                return *undone, ready(self.project, [Offer(undone[1].after, "")])[0].context
+            return None
+
+        def done(undone: tuple[Annotation, Change, Context] | None) -> None:
+            self.undos_waiting -= 1
+            if undone:
+                self._announce(undone[1])
+                self.undone.emit(*undone)
+
+        def failed(error: BaseException) -> None:
+            self.undos_waiting -= 1
             self.show_error(error)
-            return
-        if undone:
-            self._announce(undone[1])
-            self.undone.emit(*undone)
+
+        self.undos_waiting += 1
+        self.saver.in_turn(work, done, failed)
+
+    def change(self, work: Callable[[Project], object]) -> None:
+        """Change what the whole project shares, such as its guidelines or a person's name."""
+        self.saver.in_turn(partial(work, self.project), lambda _: self.reload(), self.show_error)
 
     def runner(self, report: Report, priority: Priority = Priority.USER) -> Runner:
         return lambda job: self.model_worker.run(job, report, priority)
@@ -133,32 +172,43 @@ class Session(QObject):
 
     def reload(self) -> None:
         """Read again whatever an import, a command or a colleague may have changed."""
-        changes = self._changes
+        if self._is_reloading:
+            self._is_outdated = True
+            return
+        self._is_reloading, self._is_outdated, changes = True, False, self._changes
 
-        def read(_: Report) -> tuple[tuple[object, ...], Tally]:
+        def read() -> tuple[tuple[object, ...], Tally]:
             state = self._outside_state()
             self.project.reload()
             return state, sentences.tally(self.project.database)
 
         def adopt(result: tuple[tuple[object, ...], Tally]) -> None:
-            if changes != self._changes:  # a label was given meanwhile, which the count may lack
+            self._is_reloading = False
+            # A file's count may lack a label that was given meanwhile. A server's came in turn.
+            if changes != self._changes and not self.project.is_on_server:
                 self.reload()
                 return
             self._seen, self.tally = result
-            if self.offers.annotator != self.labeler.name:
-                self.offers = Offers(self.project, self.labeler.name, self.offers.ranking)
-            self.offers.refresh()
+            self.feed.refresh()
             self.read_rounds()
             self.reloaded.emit()
             if not self._idle.isActive():
                 self._idle.start()
+            if self._is_outdated:
+                self.reload()
 
-        self.tasks.start(read, adopt)
+        def failed(error: BaseException) -> None:
+            self._is_reloading, self._seen = False, ()  # so that it is tried again
+            if not isinstance(error, Unreachable):
+                self.show_error(error)
+
+        if self.project.is_on_server:
+            self.saver.in_turn(read, adopt, failed)
+        else:
+            self.tasks.start(lambda _: read(), adopt, failed)
 
     def read_rounds(self) -> None:
-        if (stored := ranking.load(self.project)).picks != self.offers.ranking.picks:
-            self.offers.follow(stored)
-        self.offers.ranking = stored
+        self.feed.follow(ranking.load(self.project))
         found = rounds.every(self.project), rounds.active(self.project)
         if found != (self.rounds, self.active_round):
             self.rounds, self.active_round = found
@@ -167,6 +217,8 @@ class Session(QObject):
     def close(self) -> None:
         self._watch.stop()
         self._idle.stop()
+        self.saver.stop()
+        self.feed.renewing.stop()
         self.tasks.close()
         # Not a daemon: the window need not wait for the last backup, but the program does.
         self.closing = threading.Thread(target=self._put_away, name="closing")
@@ -177,19 +229,36 @@ class Session(QObject):
         self.file_worker.close()
         self.tasks.wait(2)
         with closing(self.project), suppress(UserError, OSError):
-            if self.project.database.path is None:
-                self.project.pool().release()
+            if self.project.is_on_server:
+                leaving = threading.Thread(target=self._leave_server, name="leaving", daemon=True)
+                leaving.start()
+                leaving.join(_LEAVING_SECONDS)
             elif self._changes:
                 safekeeping.back_up(self.project, thin=False)  # one may be about to be restored
+
+    def _leave_server(self) -> None:
+        """What cannot be sent now is sent when the project is next opened."""
+        with suppress(UserError, OSError):
+            self.project.send(self.project.outbox.waiting())
+            self.project.pool().release()
 
     def _announce(self, change: Change) -> None:
         self._changes += 1
         self.tally.apply(change)
-        if change.annotation.kind == "retract" or change.annotation.undoes:
-            self.offers.refresh()
+        self.feed.note_saved(change)
         self._idle.start()
         self.noticed.emit(Notice("", topic="saving"))
         self.changed.emit(change)
+
+    def _not_saved(self, error: BaseException) -> None:
+        self.noticed.emit(Notice(f"Not saved. {error}", is_problem=True, topic="saving"))
+
+    def _tell_delay(self, count: int, cause: str) -> None:
+        text = (
+            f"Waiting for the server to save {counted(count, 'change')}. Your work is kept on "
+            f"this computer until it answers, even if you close FinLabel. {cause}"
+        )
+        self.noticed.emit(Notice(text.strip() if count else "", is_problem=True, topic="server"))
 
     def _outside_state(self) -> tuple[object, ...]:
         database = self.project.database

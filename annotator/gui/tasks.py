@@ -2,13 +2,14 @@
 
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from annotator.worker.serving import explained
-from model_core.errors import Cancelled
+from model_core.errors import Cancelled, UserError
 from model_core.progress import Progress, Report
 
 T = TypeVar("T")
@@ -135,3 +136,52 @@ class Latest(Generic[T]):
     def drop(self) -> None:
         if self.task:
             self.task.cancel()
+
+
+class Lane:
+    """Short database work, in the order asked. For a file it is done on the spot. For a server it
+    is done on another thread, since the link may be slow or may stall."""
+
+    def __init__(self, tasks: Tasks, *, is_remote: bool) -> None:
+        self._tasks = tasks
+        self._is_remote = is_remote
+        self._waiting: deque[Callable[[], object]] = deque()
+        self._is_busy = False
+
+    def run(
+        self,
+        work: Callable[[], T],
+        done: Callable[[T], object] = lambda result: None,
+        failed: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        on_error = failed or self._tasks.on_error
+        if self._is_remote:
+            self._waiting.append(
+                lambda: self._tasks.start(lambda _: work(), self._then(done), self._then(on_error))
+            )
+            self._start_next()
+            return
+        try:
+            result = work()
+        except UserError as error:
+            on_error(error)
+        else:
+            done(result)
+
+    def forget_waiting(self) -> None:
+        self._waiting.clear()
+
+    def _then(self, callback: Callable[[Any], object]) -> Callable[[Any], None]:
+        def call(value: Any) -> None:
+            try:
+                callback(value)
+            finally:
+                self._is_busy = False
+                self._start_next()
+
+        return call
+
+    def _start_next(self) -> None:
+        if self._waiting and not self._is_busy:
+            self._is_busy = True
+            self._waiting.popleft()()

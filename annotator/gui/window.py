@@ -17,7 +17,7 @@ from annotator.gui.qt import having
 from annotator.gui.tasks import Tasks
 from annotator.gui.workspace import Workspace, dialogs
 from annotator.store.backups import Backup
-from annotator.store.database import Unreachable
+from annotator.store.database import WrongPassword
 from model_core.errors import UserError
 
 _BUNDLE = ".finlabel"
@@ -72,7 +72,7 @@ class MainWindow(QMainWindow):
         ):
             self.open_project(folder)
         elif first.suffix == _BUNDLE and self.workspace and merge:
-            dialogs("bundles").merge(self.workspace.session, locations)
+            dialogs("bundles").merge(self.workspace, self.workspace.session, locations)
         elif first.suffix == _BUNDLE:
             dialogs("new_project").NewProjectDialog(self, self.adopt, first).open()
         elif self.workspace:
@@ -149,7 +149,7 @@ class MainWindow(QMainWindow):
     def _not_opened(self, folder: Path, error: BaseException) -> None:
         if not isinstance(error, UserError):
             raise error
-        if isinstance(error, Unreachable) and "password" in str(error):
+        if isinstance(error, WrongPassword):
             prompt = having(
                 QInputDialog(self),
                 windowTitle="Team server",

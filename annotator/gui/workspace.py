@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
+from annotator.core import rounds
 from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.loop import Loop
@@ -60,6 +61,7 @@ class Workspace(QWidget):
         session.picked.connect(self._label_next)
         self.loop.model_wanted.connect(self._choose_model)
         self.notices.post(Notice(project.notice, topic="project"))
+        self.notices.post(Notice(" ".join(rounds.faults(project)), is_problem=True, topic="rounds"))
         self._remembered = f"page/{project.id}"
         last = preferences.get(self._remembered, "")
         self.show_page(last if last in PAGES else "Label")
@@ -111,13 +113,17 @@ class Workspace(QWidget):
     def _label_next(self, ids: Sequence[int], reason: str, most: int) -> None:
         shown_from = PAGES[self.sidebar.currentRow()]
         label = self.show_page("Label")  # first, or it would take a chosen one as it catches up
-        if self.session.offers.choose(ids, reason, most):
-            label.pass_over()
-        else:
-            self.show_page(shown_from)
-            self.session.tell(
-                "None of those is waiting for your label, except as a held-out sentence."
-            )
+
+        def chosen(count: int) -> None:
+            if count:
+                label.pass_over()
+            else:
+                self.show_page(shown_from)
+                self.session.tell(
+                    "None of those is waiting for your label, except as a held-out sentence."
+                )
+
+        self.session.feed.choose(ids, reason, most, chosen)
 
     def _choose_model(self) -> None:
         dialogs("base_model").for_base(self, self.loop).open()

@@ -5,10 +5,10 @@ from dataclasses import asdict
 
 import pytest
 
-from annotator.core import bundles, team
+from annotator.core import bundles, merging, team
 from annotator.core.labeling import Labeler
 from annotator.store import annotations, sentences
-from annotator.store.pool import Overlap
+from annotator.store.readers import Overlap
 from annotator.store.sentences import Filter
 from model_core.errors import UserError
 from model_core.schemes import FIVE_CLASS
@@ -35,7 +35,7 @@ def returned(project, tmp_path):
     for number, bundle in enumerate(
         bundles.hand_out(project, ["one", "two", "three"], 15, tmp_path / "out")
     ):
-        with closing(bundles.start_from(bundle, tmp_path / f"desk{number}")) as theirs:
+        with closing(merging.start_from(bundle, tmp_path / f"desk{number}")) as theirs:
             assert (theirs.id, theirs.guideline, record(theirs)) == (
                 project.id,
                 project.guideline,
@@ -52,17 +52,17 @@ def returned(project, tmp_path):
 
 
 def test_merging_gives_one_result_in_any_order_however_often(project, returned, make_project):
-    bundles.merge_all(project, returned)
+    merging.merge_all(project, returned)
     for number, order in enumerate(itertools.permutations(returned)):
         other = make_project(f"other{number}")
-        added = bundles.merge_all(other, [*order, order[0]])
+        added = merging.merge_all(other, [*order, order[0]])
         assert added[-1].labels == 0
         assert record(other) == record(project)
 
 
 def test_merging_keeps_who_said_what(returned, make_project, server):
     any_project = make_project("shared", server=server.new_database())
-    bundles.merge_all(any_project, returned)
+    merging.merge_all(any_project, returned)
     measured = team.measure(any_project)
     assert {
         name: person.classes.total() for name, person in measured.people.items()
@@ -87,7 +87,7 @@ def test_a_cut_short_or_foreign_bundle_changes_nothing(project, returned, make_p
     ):
         (tmp_path / "bad.finlabel").write_bytes(content)
         with pytest.raises(UserError, match="not a whole"):
-            bundles.merge_all(project, [returned[0], tmp_path / "bad.finlabel"])
+            merging.merge_all(project, [returned[0], tmp_path / "bad.finlabel"])
     assert record(project) == (set(), set())
     with pytest.raises(UserError, match="unlike this project"):
-        bundles.merge_all(make_project("five", FIVE_CLASS), returned)
+        merging.merge_all(make_project("five", FIVE_CLASS), returned)

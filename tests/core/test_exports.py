@@ -195,8 +195,8 @@ def test_an_export_edited_in_a_spreadsheet_corrects_labels_and_casts_no_votes(pr
     Labeler(project).label(sentence_id("C is"), 2)
     export_labels(project, out := tmp_path / "out.csv")
     out.write_bytes(out.read_bytes().replace(b"B fell,neutral", b"B fell,negative"))
-    Labeler(project).correct(sentence_id("C is"), 1)  # after the export, which must not undo these
-    Labeler(project).correct(sentence_id("D fell"), 0)
+    for text, value in (("C is", 1), ("D fell", 0)):  # after the export, which must not undo these
+        Labeler(project).correct(sentences.get(project.database, sentence_id(text)), value)
     added = import_files(project, [Source(str(out))]).added
     found = sentences.each(project.database, sentences.find(project.database, Filter()))
     assert [(s.value, s.votes) for s in found] == [(2, 1), (0, 1), (1, 1), (0, 1)]

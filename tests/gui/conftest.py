@@ -39,7 +39,7 @@ def window(qtbot, tmp_path, monkeypatch):
 def opened(window):
     def open_(project, *, automatic=False):
         project.configure(automatic_rounds=automatic)
-        workspace = window.adopt(Project(project.folder))
+        workspace = window.adopt(Project(project.folder, project.database.engine.url.password))
         pause(0.02)
         return workspace
 

@@ -280,9 +280,9 @@ def test_visiting_the_team_settings_changes_none_of_them(opened, project):
     project.share(overlap={"percent": 20, "readers": 4})
     page = opened(project).show_page("Team")
     page.tabs.setCurrentIndex(2)
-    page.name.setFocus()
+    page.percent.setFocus()
     pause(0.05)
-    page.name.editingFinished.emit()
+    page.percent.editingFinished.emit()
     project.reload()
     assert (project.overlap.percent, project.overlap.readers, project.desk.person) == (20, 4, "me")
 

@@ -4,15 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from annotator.core import bundles
+from annotator.core import bundles, merging
+from annotator.core.merging import GuidelinesDiffer, Whose
+from annotator.core.reconciling import Added
+from annotator.formats.bundles import SUFFIX
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.dialogs.place import FolderBox
+from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import counted, form, label
-from annotator.store.imports import Added
+from annotator.gui.widgets.basics import Choice, counted, form, label
 from model_core.errors import UserError
 
 
@@ -56,12 +59,12 @@ class HandOutDialog(Dialog):
 
 
 def choose(parent: QWidget) -> list[str]:
-    return choosing.files_to_read(parent, f"FinLabel bundles (*{bundles.SUFFIX})")
+    return choosing.files_to_read(parent, f"FinLabel bundles (*{SUFFIX})")
 
 
 def hand_back(parent: QWidget, session: Session) -> None:
-    name = f"{session.project.name}-from-{session.labeler.name}"
-    if path := choosing.file_to_save(parent, name, {"FinLabel bundle": bundles.SUFFIX}):
+    name = f"{session.project.name}-from-{session.project.my_name}"
+    if path := choosing.file_to_save(parent, name, {"FinLabel bundle": SUFFIX}):
         session.begin(
             "Writing the bundle",
             lambda _: bundles.hand_back(session.project, path, overwrite=True),
@@ -69,16 +72,45 @@ def hand_back(parent: QWidget, session: Session) -> None:
         )
 
 
-def merge(session: Session, paths: Sequence[str]) -> None:
+class GuidelinesChoice(Dialog):
+    def __init__(
+        self, parent: QWidget, session: Session, paths: Sequence[str], asked: GuidelinesDiffer
+    ) -> None:
+        super().__init__(parent, "Merge another project’s labels", "Merge", 600)
+        self._merge = partial(merge, parent, session, paths)
+        self.whose = Choice("Guidelines", {"ours": "Keep this project’s", "theirs": "Use theirs"})
+        theirs = having(
+            QPlainTextEdit(asked.args[2]), readOnly=True, accessibleName="Their guidelines"
+        )
+        self.lay_out(label(str(asked), wrap=True), (theirs, 1), form({"Guidelines": self.whose}))
+
+    def perform(self) -> None:
+        self._merge(self.whose.value)
+
+
+def merge(
+    parent: QWidget, session: Session, paths: Sequence[str], guidelines: Whose | None = None
+) -> None:
     def done(added: list[Added]) -> None:
         session.reload()
         new, known = sum(each.labels for each in added), sum(each.known_labels for each in added)
+        moved = sum(each.moved for each in added)
         session.tell(
             f"Merged {counted(len(added), 'bundle')}: {counted(new, 'new label')}, {known:,} "
             "already present."
+            + f" {counted(moved, 'sentence')} moved to another split."
+            * bool(moved)
         )
 
+    def failed(error: BaseException) -> None:
+        if isinstance(error, GuidelinesDiffer):
+            GuidelinesChoice(parent, session, paths, error).open()
+        else:
+            session.show_error(error)
+
     if paths:
-        session.begin_on_files(
-            "Merging", partial(bundles.merge_all, session.project, [*map(Path, paths)]), done
+        job = partial(
+            merging.merge_all, session.project, [*map(Path, paths)], guidelines=guidelines
         )
+        task = session.tasks.start(partial(session.file_worker.run, job), done, failed)
+        session.watch("Merging", task)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator import files
+from annotator.core import outputs
 from annotator.formats.readers import READERS
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
@@ -18,6 +19,7 @@ from annotator.gui import preferences
 from annotator.gui.session import Notice, Session
 
 _TABLES = {"Excel workbook": ".xlsx", "CSV": ".csv", "JSON Lines": ".jsonl", "Parquet": ".parquet"}
+_chosen_to_read: set[str] = set()  # since the program started; no result is saved over one of them
 
 
 def last_folder() -> Path:
@@ -31,6 +33,7 @@ def files_to_read(parent: QWidget, kinds: str = "") -> list[str]:
     )
     if names:
         preferences.put("folder", str(Path(names[0]).parent))
+        _chosen_to_read.update(names)
     return names
 
 
@@ -69,7 +72,7 @@ def new_folder(parent: QWidget, name: str) -> Path | None:
 
 
 def save(session: Session, path: Path, write: Callable[[], object]) -> None:
-    session.project.refuse_inside(path)
+    outputs.check([path], session.project, _chosen_to_read)
     session.begin("Saving", lambda _: write(), lambda _: announce(session, path))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from annotator.core import exporting, history
+from annotator.core import exporting, history, outputs
 from annotator.formats.writers import FORMATS
 from annotator.gui import preferences
 from annotator.gui.dialogs import choosing
@@ -38,7 +38,7 @@ class _ExportDialog(Dialog):
     def destination(self, suffix: str = "") -> Path:
         path = self.folder.path(self.name.text().strip().removesuffix(suffix))
         path = path.with_name(path.name + suffix)
-        self.session.project.refuse_inside(path)
+        outputs.check([path], self.session.project)
         if path.exists() and not self.replace.isChecked():
             self.replace.show()
             raise UserError(f"{path.name} already exists there.")
@@ -74,10 +74,11 @@ class ExportLabelsDialog(_ExportDialog):
         naming = Latest[list[str]](
             session.tasks,
             lambda names: self.annotator.offer(
-                {None: "Everyone’s, combined"} | {n: n for n in names}
+                {None: "Everyone’s, combined"} | {n: n for n in sorted(names, key=str.casefold)}
             ),
         )
-        naming.ask(lambda _: annotations.annotators(session.project.database))
+        database, name_of = session.project.database, session.project.people.name
+        naming.ask(lambda _: [*map(name_of, annotations.annotators(database))])
         self.finished.connect(lambda: naming.drop())
 
     def perform(self) -> None:

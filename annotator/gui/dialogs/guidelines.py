@@ -8,7 +8,6 @@ from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets.basics import Choice, label
-from annotator.store import settings
 
 
 class GuidelinesDialog(Dialog):
@@ -26,7 +25,7 @@ class GuidelinesDialog(Dialog):
                 f"{each.id}, by {each.author} on "
                 f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}"
             )
-            for each in settings.guidelines(session.project.database)[::-1]
+            for each in session.project.guidelines[::-1]
         }
         self.versions = Choice(
             "Version", titles, lambda: self.editor.setPlainText(self.versions.value.text)
@@ -38,5 +37,8 @@ class GuidelinesDialog(Dialog):
         )
 
     def perform(self) -> None:
-        self.session.project.revise_guidelines(self.editor.toPlainText().replace("\0", ""))
-        self.session.reloaded.emit()
+        session, text = self.session, self.editor.toPlainText().replace("\0", "")
+        # The dialog stays open until the text is saved, so that none is lost with the link.
+        self.finish_with(
+            lambda: session.project.revise_guidelines(text), lambda _: session.reload()
+        )

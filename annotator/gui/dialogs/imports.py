@@ -16,7 +16,6 @@ from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.widgets.basics import label
 from annotator.gui.widgets.table import Column, Table
-from annotator.store import imports
 from annotator.store.records import Import
 from model_core import hub
 from model_core.errors import UserError
@@ -35,7 +34,7 @@ def start(parent: QWidget, loop: Loop, chosen: list[Source]) -> None:
 def undo(session: Session, number: int) -> None:
     def done(_: None) -> None:
         session.reload()
-        session.tell("The import was undone. Sentences that were labelled since have been kept.")
+        session.tell("The import was undone. What was labelled since, or imported again, is kept.")
 
     session.tell("")
     session.begin_on_files(
@@ -94,10 +93,10 @@ class ImportsDialog(Dialog):
             ],
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
-        self.table.show_items(imports.finished(session.project.database)[::-1])
+        self.table.show_items(session.project.imports[::-1])
         advice = (
-            "Undoing an import removes its sentences and its labels, after a backup. Sentences "
-            "labelled since are kept."
+            "Undoing an import takes back what it alone did, after a backup. What you have "
+            "labelled since, and what another import also gave, is kept."
         )
         self.lay_out((self.table, 1), label(advice, "muted", wrap=True))
 

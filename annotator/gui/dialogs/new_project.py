@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from annotator.core import bundles
+from annotator.core import merging
 from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.dialogs.base import Dialog
@@ -66,7 +66,7 @@ class NewProjectDialog(Dialog):
     def perform(self) -> None:
         folder = self.folder.path(self.name.text())
         if self._bundle:
-            self.finish_with(partial(bundles.start_from, self._bundle, folder), self._created)
+            self.finish_with(partial(merging.start_from, self._bundle, folder), self._created)
             return
         scheme = self.scheme.value or Scheme.of(self.classes.text().split(","))
         server = self.server.text().strip() or None

@@ -239,13 +239,13 @@ class ErrorsPage(Page):
                 "These sentences were picked for being hard, so they give no fair score."
             )
         elif len(found.truth) < FEWEST_TO_SCORE:
-            self.scores.setText(f"Too few to score: that takes {FEWEST_TO_SCORE}.")
+            self.scores.setText(f"Too few to score: that takes {FEWEST_TO_SCORE}. {found.omission}")
         else:
             self.scores.setText(
                 "\n".join(
                     [
                         *(f"{TITLES[name]} {score}" for name, score in found.scores.items()),
-                        evaluation.caveat(self.session.project),
+                        *filter(None, (found.omission, evaluation.caveat(self.session.project))),
                     ]
                 ).strip()
             )
@@ -279,6 +279,9 @@ class ErrorsPage(Page):
             title = "Labels that the other labels contradict most"
         elif found.origin == "twins":
             title = "Two by two, the most alike first"
+        places = [
+            p for p in places if not self.session.project.reader.is_awaited(found.sentences[p])
+        ]
         self.showing.setText(f"{title} ({len(places):,})")
         self.everything.setEnabled(bool(cell or group))
         self.cases.setColumnHidden(2, found.origin == "twins")
@@ -319,14 +322,7 @@ class ErrorsPage(Page):
         place = self.cases.current
         if place is not None and not self.placeholder.is_empty and self._found.origin != "test":
             sentence = self._found.sentences[place]
-            stated = (
-                sentence.agreement
-                if sentence.value == value and sentence.agreement_source == "stated"
-                else None
-            )
-            self.session.act(
-                lambda who: who.correct(sentence.id, value, stated, prediction_visible=True)
-            )
+            self.session.act(lambda who: who.correct(sentence, value, prediction_visible=True))
 
     def _follow(self, change: Change) -> None:
         if not (self.isVisible() and self.result and change.after.value is not None):

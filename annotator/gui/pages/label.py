@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShortcut, QShowEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QPushButton
 
-from annotator.core import labeling
-from annotator.core.labeling import Labeler, Seen
-from annotator.core.offers import Offer
+from annotator.core.labeling import Drafter, Seen
+from annotator.core.offers import Context, Offer
 from annotator.gui import keys
 from annotator.gui.pages.label_side import SidePanel
-from annotator.gui.qt import having, timer
+from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets.basics import (
     Line,
@@ -31,13 +31,12 @@ from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.passage import Passage
 from annotator.store import sentences
-from annotator.store.records import Annotation, Change, Row
+from annotator.store.records import Annotation, Change, Row, Sentence
 from model_core.agreement import LEVELS
-from model_core.errors import UserError
 
 _NEIGHBOUR = 220  # characters
+_SAVING = "Saving…"
 _LONG = 420  # a sentence past this is set smaller
-_RENEW_MS = 40_000  # well within a claim's life on a server
 
 
 class LabelPage(Page):
@@ -48,6 +47,7 @@ class LabelPage(Page):
         self.agreement: int | None = None
         self._import_files = import_files
         self._shown_at = 0.0
+        self._checking = session.lane()
         self._answered: dict[int, Offer] = {}  # so that undo shows a sentence as it was
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.side = SidePanel(session)
@@ -68,7 +68,8 @@ class LabelPage(Page):
         session.reloaded.connect(self.invalidate)
         session.changed.connect(self.invalidate_if_hidden)
         session.undone.connect(self._return_to)
-        timer(self, _RENEW_MS, self._renew_claim, repeat=True).start()
+        session.feed.arrived.connect(self._show)
+        session.feed.failed.connect(self._show_failure)
         self._name_keys()
 
     def _build_card(self) -> QFrame:
@@ -164,50 +165,69 @@ class LabelPage(Page):
         self.agreement_title.setText(
             "Agreement (required)" if project.requires_agreement else "Agreement"
         )
-        now = self.offer and sentences.get(project.database, self.offer.sentence.id)
-        if self.offer and now and now.votes <= self.offer.sentence.votes:
-            self.side.catch_up()
-        elif now and project.pool().among([now.id]):  # a colleague's vote, on one that wants more
-            return
-        else:
+        if (offer := self.offer) is None:
             self.advance()
+            return
+
+        def check() -> Sentence | None:
+            now = sentences.get(project.database, offer.sentence.id)
+            is_answered = (
+                now and now.votes + now.decided > offer.sentence.votes + offer.sentence.decided
+            )
+            # A colleague's vote leaves it open if it wants more readers.
+            is_closed = now and is_answered and not project.pool().among([now.id])
+            return None if is_closed else now
+
+        def checked(now: Sentence | None) -> None:
+            if self.offer is None or self.offer.sentence.id != offer.sentence.id:
+                return
+            if now is None:
+                self.advance()
+            else:
+                self.side.adopt(now)
+
+        self._checking.forget_waiting()
+        self._checking.run(check, checked, lambda error: None)
 
     def give(self, value: float) -> None:
         if self.session.project.requires_agreement and self.agreement is None:
             self.saved.setText("Choose an agreement level first.")
-        elif offer := self._answer(
-            lambda who, id_, seen: who.label(id_, value, self.agreement, seen)
-        ):
-            self.saved.setText(
-                f"Saved as {self.session.scheme.show(value)}. {self.side.compare(offer, value)}"
+        elif offer := self.side.offer or self.offer:
+            said = f"Saved as {self.session.scheme.show(value)}. "
+            self._answer(
+                lambda who, id_, seen: who.label(id_, value, self.agreement, seen),
+                lambda: said + self.side.compare(offer, value),
             )
-            self.advance()
 
     def skip(self) -> None:
-        if self._answer(lambda who, id_, seen: who.skip(id_, seen)):
-            self.saved.setText("Skipped.")
-            self.advance()
+        self._answer(lambda who, id_, seen: who.skip(id_, seen), lambda: "Skipped.")
 
     def pass_over(self) -> None:
         """On to the sentences that the user has chosen. This one waits its turn."""
         if self.offer and not self.offer.sentence.votes:
-            self.session.offers.put_back(self.offer)
+            self.session.feed.pass_over(self.offer)
         self.advance()
 
     def advance(self) -> None:
-        try:
-            self._show(self.session.offers.next(self.session.tally))
-        except UserError as error:
+        self.session.feed.ask()
+        if self.session.feed.is_waiting:
             self.offer = None
-            self.placeholder.empty(
-                "The labels are out of reach",
-                f"{error} What you saved is safe.",
-                ("Try again", self.advance),
-            )
+            if not self.placeholder.is_empty:  # an empty queue is not blinked at each new look
+                self.placeholder.empty("Waiting for the server…", "Your labels are safe.")
 
-    def _answer(self, action: Callable[[Labeler, int, Seen], Change]) -> Offer | None:
-        if self.offer is None:
-            return None
+    def _show_failure(self, error: BaseException) -> None:
+        self.offer = None
+        self.placeholder.empty(
+            "The labels are out of reach",
+            f"{error} What you labelled is safe.",
+            ("Try again", self.advance),
+        )
+
+    def _answer(
+        self, action: Callable[[Drafter, int, Seen], Annotation], report: Callable[[], str]
+    ) -> None:
+        if self.offer is None or self.session.undos_waiting:  # which will change the sentence
+            return
         self._save_note()
         offer = self.side.offer or self.offer  # it may since have been given a prediction
         seen = Seen(
@@ -215,10 +235,21 @@ class LabelPage(Page):
             round(time.monotonic() - self._shown_at, 2),
             self.side.was_seen or self.side.similar.was_seen,
         )
-        if self.session.act(lambda who: action(who, offer.sentence.id, seen)) is None:
-            return None
-        self._answered[offer.sentence.id] = offer
-        return offer
+        if self._save(lambda who: action(who, offer.sentence.id, seen), report):
+            self._answered[offer.sentence.id] = offer
+            self.advance()
+
+    def _save(self, action: Callable[[Drafter], Annotation], report: Callable[[], str]) -> bool:
+        """Nothing is called saved while a server has yet to confirm any of it."""
+
+        def confirm(_: Change) -> None:
+            text = report()
+            self.saved.setText(_SAVING if self.session.saver.unsent else text)
+
+        self.saved.setText(_SAVING)
+        if not (is_safe := self.session.act(action, confirm)):
+            self.saved.clear()
+        return is_safe
 
     def _show(self, offer: Offer | None) -> None:
         if self.isVisible():
@@ -235,8 +266,7 @@ class LabelPage(Page):
                 ("Import…", self._import_files),
             )
             return
-        sentence = offer.sentence
-        context = labeling.context(self.session.project, offer.sentence.id)
+        sentence, context = offer.sentence, offer.context
         is_long = len(sentence.text) > _LONG
         (self.long_sentence if is_long else self.sentence).show_text(sentence.text, sentence.target)
         self.long_sentence.setVisible(is_long)
@@ -256,7 +286,7 @@ class LabelPage(Page):
         self.placeholder.fill()
         self._shown_at = time.monotonic()
 
-    def _return_to(self, undone: Annotation, change: Change) -> None:
+    def _return_to(self, undone: Annotation, change: Change, context: Context) -> None:
         if not self.isVisible():
             self.session.tell(f"Undid the {undone.kind} on “{change.after.text[:120]}”")
             return
@@ -265,18 +295,19 @@ class LabelPage(Page):
             and self.offer.sentence.id != change.after.id
             and not self.offer.sentence.votes
         ):
-            self.session.offers.put_back(self.offer)
-        earlier = self._answered.get(change.after.id) or Offer(change.after, "back, after undo")
+            self.session.feed.put_back(self.offer)
+        is_shared = self.session.project.overlap.covers(change.after.id)
+        earlier = self._answered.get(change.after.id) or Offer(
+            change.after, "back, after undo", is_shared=is_shared, context=context
+        )
         is_current = self.offer and self.offer.sentence.id == change.after.id
         self._show(
             replace(self.offer if self.offer and is_current else earlier, sentence=change.after)
         )
-        self._renew_claim()
-        kept = (
-            ""
-            if change.after.value is None or change.after.people > 1
-            else f" It is {self.session.scheme.show(change.after.value)}."
-        )
+        self.session.feed.hold(change.after.id)
+        value = self.session.project.reader.sees(change.after).value
+        is_own = value is not None and change.after.people < 2
+        kept = f" It is {self.session.scheme.show(value or 0)}." if is_own else ""
         self.saved.setText(f"Undid the {undone.kind}.{kept}")
 
     def _toggle_agreement(self, level: int) -> None:
@@ -288,7 +319,8 @@ class LabelPage(Page):
             its_button.setChecked(each == level)
 
     def _toggle_flag(self) -> None:
-        self._amend(lambda who, id_: who.flag(id_, self.flag.isChecked()))
+        flagged = self.flag.isChecked()
+        self._amend(lambda who, id_: who.flag(id_, flagged), "flag", flagged=flagged)
         self.flag.setChecked(bool(self.offer and self.offer.sentence.flagged))
 
     def _save_note(self) -> None:
@@ -297,14 +329,15 @@ class LabelPage(Page):
             and self.note.isModified()
             and self.note.text().strip() != self.offer.sentence.note
         ):
-            self._amend(lambda who, id_: who.note(id_, self.note.text()))
+            note = self.note.text().strip()
+            self._amend(lambda who, id_: who.note(id_, note), "note", note=note)
 
-    def _amend(self, action: Callable[[Labeler, int], Change]) -> None:
-        if (offer := self.offer) and (
-            change := self.session.act(lambda who: action(who, offer.sentence.id))
+    def _amend(self, action: Callable[[Drafter, int], Annotation], what: str, **now: Any) -> None:
+        offer = self.offer
+        if offer and self._save(
+            lambda who: action(who, offer.sentence.id), lambda: f"Saved the {what}."
         ):
-            self.offer = replace(offer, sentence=change.after)
-            self.saved.setText(f"Saved the {change.annotation.kind}.")
+            self.offer = replace(offer, sentence=offer.sentence._replace(**now))
 
     def _type_in(self, box: QLineEdit) -> None:
         if self.offer:
@@ -322,13 +355,6 @@ class LabelPage(Page):
         else:
             self.score.clear()
             self.give(value)
-
-    def _renew_claim(self) -> None:
-        project = self.session.project
-        if (offer := self.offer) and project.database.path is None:
-            self.session.tasks.start(
-                lambda _: project.pool().claim(offer.sentence.id), failed=lambda error: None
-            )
 
 
 def _source(place: Row | None) -> str:

@@ -27,6 +27,7 @@ from annotator.gui.widgets.basics import (
     scrolling,
     tab,
 )
+from annotator.store.records import Sentence
 from annotator.worker.serving import Priority
 
 _MISSES = 8
@@ -83,6 +84,13 @@ class SidePanel(QWidget):
         self._asking.drop()
         self.catch_up()
 
+    def adopt(self, sentence: Sentence) -> None:
+        """The sentence on screen as it is now: it may have become held-out, or shared."""
+        if self.offer:
+            is_shared = self.session.project.overlap.covers(sentence.id)
+            self.offer = replace(self.offer, sentence=sentence, is_shared=is_shared)
+        self.catch_up()
+
     def catch_up(self) -> None:
         session, offer = self.session, self.offer
         self.guidelines.setText(session.project.guideline.text.strip())
@@ -91,12 +99,7 @@ class SidePanel(QWidget):
         is_open = offer.may_show_prediction and not self.blind.isChecked()
         self.similar.show_sentence(offer.sentence if is_open else None)
         if not offer.may_show_prediction:
-            held_out = "This sentence is held out to score the model, so its view stays hidden."
-            self.prediction.show_message(
-                held_out
-                if offer.sentence.split != "train"
-                else "Hidden: this sentence has been labelled before."
-            )
+            self.prediction.show_message(_why_hidden(offer))
         elif self.blind.isChecked():
             self.prediction.show_message("Hidden until you have answered.")
         elif offer.layers:
@@ -151,3 +154,11 @@ class SidePanel(QWidget):
                 cut_short=view.cut_short,
             )
             self.catch_up()
+
+
+def _why_hidden(offer: Offer) -> str:
+    if offer.sentence.split != "train":
+        return "This sentence is held out to score the model, so its view stays hidden."
+    if offer.is_shared:
+        return "Several people label this sentence, each without the model’s view."
+    return "Hidden: this sentence has been labelled before."

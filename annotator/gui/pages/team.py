@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QSpinBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QTabWidget, QWidget
 
 from annotator.core import team
 from annotator.core.team import Agreement, Pair, Person
 from annotator.gui.dialogs import bundles
+from annotator.gui.dialogs.person import PersonDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import Latest
@@ -17,6 +18,7 @@ from annotator.gui.widgets.basics import (
     column,
     fix_width,
     form,
+    holding,
     label,
     row,
     scrolling,
@@ -26,7 +28,7 @@ from annotator.gui.widgets.browser import Browser
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.table import Column, Table
-from annotator.store.pool import Overlap
+from annotator.store.readers import Overlap
 from annotator.store.sentences import Filter
 
 _FIGURES = {
@@ -101,7 +103,8 @@ class TeamPage(Page):
 
     def _setup_tab(self) -> QWidget:
         session = self.session
-        self.name = QLineEdit(maxLength=80)
+        self.name = label(role="heading")
+        rename = button("Change…", lambda: PersonDialog(self, session).open())
         self.percent = having(
             QSpinBox(), suffix="% of sentences", maximum=100, singleStep=5, keyboardTracking=False
         )
@@ -109,13 +112,13 @@ class TeamPage(Page):
             QSpinBox(), suffix=" people", minimum=2, maximum=50, keyboardTracking=False
         )
         self.required = QCheckBox("Every label needs a stated agreement level")
-        for box in (self.name, self.percent, self.readers):
+        for box in (self.percent, self.readers):
             fix_width(box, 240)
             box.editingFinished.connect(self._save)
         self.required.clicked.connect(self._save)
         fields = form(
             {
-                "Your name": self.name,
+                "Your name": holding(row(self.name, rename, None, spacing=12)),
                 "Label more than once": self.percent,
                 "Each of those by": self.readers,
             }
@@ -137,7 +140,7 @@ class TeamPage(Page):
             row(
                 button("Hand out…", lambda: bundles.HandOutDialog(self, session).open()),
                 button("Hand back…", lambda: bundles.hand_back(self, session)),
-                button("Merge…", lambda: bundles.merge(session, bundles.choose(self))),
+                button("Merge…", lambda: bundles.merge(self, session, bundles.choose(self))),
                 None,
             ),
         )
@@ -145,7 +148,7 @@ class TeamPage(Page):
         live = (
             "To label together live, choose File, New project, and give the address of a "
             "PostgreSQL database. Colleagues do the same with the same address."
-            if session.project.database.path
+            if not session.project.is_on_server
             else (
                 f"This project is live on the database {url.database} at "
                 f"{url.host or 'this computer'}. Nobody is offered a sentence that a colleague "
@@ -169,9 +172,9 @@ class TeamPage(Page):
             self._measuring.ask(lambda report: self.session.file_worker.run(job, report))
         elif self.tabs.currentIndex() == 1:
             self.ties.search(Filter(state="tied"), keep_place=True)
-        is_typing = any(box.hasFocus() for box in (self.name, self.percent, self.readers))
-        if not (is_typing and self.name.text()):
-            self.name.setText(project.desk.person)
+        is_typing = self.name.text() and (self.percent.hasFocus() or self.readers.hasFocus())
+        self.name.setText(project.my_name)
+        if not is_typing:
             self.percent.setValue(project.overlap.percent)
             self.readers.setValue(project.overlap.readers)
             self.required.setChecked(project.requires_agreement)
@@ -204,11 +207,10 @@ class TeamPage(Page):
     def _save(self) -> None:
         project = self.session.project
         overlap = Overlap(self.percent.value(), self.readers.value())
-        if (name := " ".join(self.name.text().split())) != project.desk.person:
-            project.configure(annotator=name or None)
-        if (overlap, self.required.isChecked()) != (project.overlap, project.requires_agreement):
-            project.share(overlap=asdict(overlap), requires_agreement=self.required.isChecked())
-        self.session.reload()
+        required = self.required.isChecked()
+        if (overlap, required) != (project.overlap, project.requires_agreement):
+            shared = {"overlap": asdict(overlap), "requires_agreement": required}
+            self.session.change(lambda _: project.share(**shared))
 
 
 def _share_column(index: int, name: str) -> Column[tuple[str, Person]]:

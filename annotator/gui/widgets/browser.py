@@ -1,7 +1,7 @@
 """A table of sentences that pages from the database, beside the record of the selected one."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -14,30 +14,60 @@ from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.record import Record
 from annotator.gui.widgets.table import Column, Table, label_column
 from annotator.store import sentences
-from annotator.store.database import Database
 from annotator.store.records import Change, Sentence
 from annotator.store.sentences import Filter, Order
 
 _PAGE = 100
+_MOST_KNOWN = 5000
 _ORDERS: tuple[Order, ...] = ("text", "value", "agreement", "votes", "split", "note")
 
 
 class Paged(Sequence[Sentence]):
-    def __init__(self, database: Database, ids: Sequence[int]) -> None:
+    """Read a page at a time, as this person may see them. Until a server's page arrives, a row
+    shows what it last held."""
+
+    def __init__(self, session: Session, arrived: Callable[[], object]) -> None:
+        self.ids: Sequence[int] = []
+        self._project, self._lane, self._arrived = session.project, session.lane(), arrived
+        self._known: dict[int, Sentence] = {}
+        self._asked: set[int] = set()  # pages
+
+    def show(self, ids: Sequence[int]) -> None:
         self.ids = ids
-        self.page = lru_cache(20)(
-            lambda number: {
-                s.id: s
-                for s in sentences.each(database, ids[number * _PAGE : (number + 1) * _PAGE])
-            }
-        )
+        self._lane.forget_waiting()
+        self._asked.clear()
+
+    def put(self, sentence: Sentence) -> None:
+        self._known[sentence.id] = sentence
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def __getitem__(self, place: Any) -> Any:
         id_ = self.ids[place]
-        return self.page(place // _PAGE).get(id_) or Sentence(id_, "(removed)", "", "train", 0, 0)
+        if (page := place // _PAGE) not in self._asked:
+            self._ask(page)
+        return self._project.reader.sees(self._known.get(id_) or _absent(id_, "…"))
+
+    def _ask(self, page: int) -> None:
+        if len(self._known) > _MOST_KNOWN:
+            self._known.clear()
+            self.show(self.ids)
+        self._asked.add(page)
+        ids = self.ids[page * _PAGE : (page + 1) * _PAGE]
+
+        def keep(found: list[Sentence]) -> None:
+            self._known |= {id_: _absent(id_, "(removed)") for id_ in ids}
+            self._known |= {each.id: each for each in found}
+            if self._project.is_on_server:
+                self._arrived()
+
+        self._lane.run(lambda: list(sentences.each(self._project.database, ids)), keep)
+
+
+def _absent(id_: int, text: str) -> Sentence:
+    """In no import."""
+    return Sentence(id_, text, "", "train", 0, 0)
 
 
 class Browser(QWidget):
@@ -48,7 +78,7 @@ class Browser(QWidget):
         super().__init__()
         self.session = session
         self._where = Filter()
-        self._rows = Paged(session.project.database, [])
+        self._rows = Paged(session, self._show_current)
         self.table = Table[Sentence](
             name,
             [
@@ -57,7 +87,7 @@ class Browser(QWidget):
                     "Label",
                     session.scheme,
                     lambda s: s.value,
-                    lambda s: "tied" if s.tied else "skipped" if s.skips else "",
+                    self._without_label,
                 ),
                 Column(
                     "Agreed", lambda s: f"{s.agreement}%" if s.agreement else "", 6, is_number=True
@@ -84,10 +114,11 @@ class Browser(QWidget):
         self._finding = Latest[tuple[Sequence[int], int]](
             session.tasks, lambda found: self.show_ids(*found)
         )
-        self.table.selected.connect(lambda: self.record.show_sentence(self.table.current))
+        self.table.selected.connect(self._show_current)
         session.changed.connect(self._follow)
 
     def search(self, where: Filter, *, keep_place: bool = False) -> None:
+        where = replace(where, reader=self.session.project.reader)
         self._where, header = where, self.table.horizontalHeader()
         section, database = header.sortIndicatorSection(), self.session.project.database
         order: Order = _ORDERS[section] if 0 <= section < len(_ORDERS) else "position"
@@ -105,14 +136,23 @@ class Browser(QWidget):
         self._finding.ask(find)
 
     def show_ids(self, ids: Sequence[int], place: int = 0) -> None:
-        self._rows = Paged(self.session.project.database, ids)
+        self._rows.show(ids)
         self.table.show_items(self._rows, place)
         self.placeholder.fill()
         self.found.emit(len(ids))
 
     def _follow(self, change: Change) -> None:
         """A corrected row stays where it is, even if it no longer matches the filter."""
-        self._rows.page.cache_clear()
+        self._rows.put(change.after)
         if self.isVisible():
-            self.table.viewport().update()
-            self.record.show_sentence(self.table.current)
+            self._show_current()
+
+    def _show_current(self) -> None:
+        self.table.viewport().update()
+        current = self.table.current
+        self.record.show_sentence(current if current and current.import_id else None)
+
+    def _without_label(self, sentence: Sentence) -> str:
+        if self.session.project.reader.is_awaited(sentence):
+            return "your turn"
+        return "tied" if sentence.tied else "skipped" if sentence.skips else ""

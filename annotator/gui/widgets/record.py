@@ -1,10 +1,12 @@
 """One sentence with its whole history, and the means to correct it."""
 
 from datetime import datetime
+from functools import partial
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from annotator.core.project import Project
 from annotator.gui import keys
 from annotator.gui.qt import having
 from annotator.gui.session import Session
@@ -22,11 +24,12 @@ from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.passage import Passage
 from annotator.store import annotations
 from annotator.store.records import Annotation, Sentence
-from annotator.store.status import standing
+from annotator.store.status import standing, with_status
 from model_core.agreement import LEVELS
 from model_core.schemes import Scheme
 
 _HISTORY = 60
+_AWAITED = "Colleagues’ labels show once you have given yours."
 
 
 class Record(QWidget):
@@ -34,6 +37,7 @@ class Record(QWidget):
         super().__init__()
         self.session = session
         self.sentence: Sentence | None = None
+        self._reading = session.lane()
         self.text, self.verdict = Passage("Selected sentence"), label(role="heading", wrap=True)
         self.history = label(role="muted", wrap=True)
         self.classes = ClassButtons(session.scheme, self._correct, keys_in)
@@ -59,29 +63,44 @@ class Record(QWidget):
         self.show_sentence(None)
 
     def show_sentence(self, sentence: Sentence | None) -> None:
+        is_another = not (sentence and self.sentence and sentence.id == self.sentence.id)
         self.sentence = sentence
         self.setEnabled(sentence is not None)
+        self._reading.forget_waiting()
+        if is_another:
+            self.history.clear()
+            self.withdraw.hide()
         if sentence is None:
             self.text.show_text("Select a sentence to see its history, or to correct it.")
-            for part in (self.verdict, self.history, self.note):
-                part.clear()
-            self.withdraw.hide()
+            self.verdict.clear()
+            self.note.clear()
             return
-        scheme = self.session.scheme
-        history = annotations.histories(self.session.project.database, [sentence.id]).get(
-            sentence.id, []
-        )
-        own = standing(history).get(("vote", self.session.labeler.name))
+        project = self.session.project
+        is_awaited = project.reader.is_awaited(sentence)
         self.text.show_text(sentence.text, sentence.target)
-        self.verdict.setText(_verdict(sentence, scheme))
-        self.history.setText(
-            "\n\n".join(_describe(entry, scheme) for entry in history[::-1][:_HISTORY])
-        )
-        self.agreement.value = sentence.agreement if sentence.agreement_source == "stated" else None
+        self.verdict.setText(_AWAITED if is_awaited else _verdict(sentence, project.scheme))
+        self.agreement.value = sentence.stated_agreement
         self.agreement.setEnabled(sentence.votes < 2)
         self.flag.setChecked(sentence.flagged)
         if not self.note.hasFocus():
             self.note.setText(sentence.note)
+        self._reading.run(
+            lambda: annotations.histories(project.database, [sentence.id]).get(sentence.id, []),
+            partial(self._show_history, sentence),
+        )
+
+    def _show_history(self, sentence: Sentence, history: list[Annotation]) -> None:
+        if sentence != self.sentence:
+            return
+        project = self.session.project
+        # The history may be newer than the sentence, and hold a vote that it lacks.
+        now = with_status(sentence, history, project.scheme.continuous)
+        if project.reader.is_awaited(now):
+            history = [
+                e for e in history if e.annotator == project.me.id or e.kind in ("flag", "note")
+            ]
+        own = standing(history).get(("vote", project.me.id))
+        self.history.setText("\n\n".join(_describe(e, project) for e in history[::-1][:_HISTORY]))
         self.withdraw.setText(
             "Withdraw the decision"
             if sentence.decided
@@ -90,10 +109,13 @@ class Record(QWidget):
         self.withdraw.setVisible(sentence.decided or bool(own and own.kind != "retract"))
 
     def _correct(self, value: float) -> None:
-        if (sentence := self.sentence) and self.isVisible():
-            # The level shown belongs to the label shown, unless there is none yet.
-            level = self.agreement.value if sentence.value in (None, value) else None
-            self.session.act(lambda who: who.correct(sentence.id, value, level))
+        if not ((sentence := self.sentence) and self.isVisible()):
+            return
+        level = self.agreement.value
+        if self.session.project.reader.is_awaited(sentence):  # a vote, which overrules nobody
+            self.session.act(lambda who: who.label(sentence.id, value, level))
+        else:
+            self.session.act(lambda who: who.restate(sentence, value, level))
 
     def _restate(self) -> None:
         if self.sentence and self.sentence.value is not None:
@@ -130,7 +152,8 @@ def _verdict(sentence: Sentence, scheme: Scheme) -> str:
     return " · ".join(parts)
 
 
-def _describe(entry: Annotation, scheme: Scheme) -> str:
+def _describe(entry: Annotation, project: Project) -> str:
+    scheme = project.scheme
     value = "" if entry.value is None or entry.kind == "flag" else scheme.show(entry.value)
     what = {
         "label": value + (f", {entry.agreement}%" if entry.agreement else ""),
@@ -149,6 +172,6 @@ def _describe(entry: Annotation, scheme: Scheme) -> str:
         seen,
     )
     return (
-        f"{entry.annotator}: {what}{' (undo)' * bool(entry.undoes)}\n"
+        f"{project.people.name(entry.annotator)}: {what}{' (undo)' * bool(entry.undoes)}\n"
         f"{' · '.join(filter(None, how))}"
     )

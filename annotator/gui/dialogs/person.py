@@ -1,0 +1,45 @@
+"""Who labels at this desktop. A new name may be a new person, or the same one renamed."""
+
+from PySide6.QtWidgets import QLineEdit, QRadioButton, QWidget
+
+from annotator.core.people import tidy
+from annotator.gui.dialogs.base import Dialog
+from annotator.gui.session import Session
+from annotator.gui.widgets.basics import column, form, literal
+from model_core.errors import UserError
+
+
+class PersonDialog(Dialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent, "Your name", "Save")
+        self.session = session
+        self.name = QLineEdit(session.project.me.name, maxLength=80)
+        self.name.selectAll()
+        self.same = QRadioButton("It is still me: my labels take the new name")
+        self.other = QRadioButton("Someone else is labelling on this computer now")
+        self.known = QRadioButton()
+        self.same.setChecked(True)
+        choices = column(self.same, self.other, self.known, spacing=6)
+        self.lay_out(form({"Name": self.name}), choices)
+        self.name.textChanged.connect(self._offer_known)
+        self._offer_known()
+
+    def perform(self) -> None:
+        project = self.session.project
+        if not (name := tidy(self.name.text())):
+            raise UserError("Type a name.")
+        if self.known.isChecked():
+            self.session.change(lambda _: project.become(project.people.known_as(name)))
+        elif self.other.isChecked():
+            self.session.change(lambda _: project.configure(annotator=name))
+        elif name != project.me.name:
+            self.session.change(lambda _: project.rename(name))
+
+    def _offer_known(self) -> None:
+        project, name = self.session.project, tidy(self.name.text())
+        is_known = name in project.people.by_name and name != project.my_name
+        self.known.setEnabled(is_known)
+        who = f"the {name}" if is_known else "someone"
+        self.known.setText(literal(f"I am {who} who already has labels in this project"))
+        if self.known.isChecked() and not is_known:
+            self.same.setChecked(True)

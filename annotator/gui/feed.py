@@ -1,0 +1,152 @@
+"""The sentences to label next. From a server they are fetched ahead, so that a key never waits."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from copy import deepcopy
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from annotator.core import ranking
+from annotator.core.offers import Offer, Offers
+from annotator.core.project import Project
+from annotator.core.ranking import Ranking
+from annotator.gui.qt import timer
+from annotator.gui.tasks import Lane, Tasks
+from annotator.store.records import Change, Sentence, Tally
+
+# What is fetched is kept from colleagues. Fetching takes about twenty round trips, so it begins
+# while enough are left for the quickest hands.
+_AT_ONCE, _RUNNING_LOW = 10, 8
+_RENEW_MS = 40_000  # well within a claim's life
+
+
+class Feed(QObject):
+    arrived = Signal(object)  # the offer that was asked for, or None if nothing is left
+    failed = Signal(object)
+
+    def __init__(self, project: Project, tasks: Tasks, tally: Callable[[], Tally]) -> None:
+        super().__init__()
+        self.project = project
+        self.offers = Offers(project, None, ranking.load(project))  # changed only in the lane
+        self._tally = tally
+        self._lane = Lane(tasks, is_remote=project.is_on_server)
+        self._ready: deque[Offer] = deque()
+        self._out: set[int] = set()  # on screen, or answered and not yet saved
+        self._person = project.me.id
+        self.is_waiting = self._is_fetching = False
+        self.renewing = timer(self, _RENEW_MS, self._renew, repeat=True)
+        self.renewing.start()
+
+    def ask(self) -> None:
+        """`arrived` follows: before this returns, unless a server has fallen behind."""
+        self.is_waiting = True
+        self._hand_over()
+        self._fetch()
+
+    def put_back(self, offer: Offer) -> None:
+        self._out.discard(offer.sentence.id)
+        self._ready.appendleft(offer)
+
+    def hold(self, id_: int) -> None:
+        """For a sentence that is on screen again."""
+        self._drop({id_})
+        self._out.add(id_)
+        self._renew()
+
+    def choose(
+        self, ids: Sequence[int], reason: str, most: int, then: Callable[[int], object]
+    ) -> None:
+        """Put some first. `then` is told how many of them can be labelled."""
+
+        def chosen(count: int) -> None:
+            while count and self._ready:
+                self._lane.run(partial(self.offers.put_back, self._ready.pop()))
+            then(count)
+
+        self._lane.run(lambda: self.offers.choose(ids, reason, most), chosen)
+
+    def pass_over(self, offer: Offer) -> None:
+        """It waits until the chosen ones are done."""
+        self._out.discard(offer.sentence.id)
+        self._lane.run(partial(self.offers.put_back, offer))
+
+    def follow(self, stored: Ranking) -> None:
+        if stored.picks != self.offers.ranking.picks:
+            self._lane.run(partial(self.offers.follow, stored))
+        self.offers.ranking = stored
+
+    def note_saved(self, change: Change) -> None:
+        entry = change.annotation
+        if entry.kind in ("label", "skip", "decision") and not entry.undoes:
+            self._drop({entry.sentence_id})
+            self._out.discard(entry.sentence_id)
+        if entry.kind == "retract" or entry.undoes:
+            self._lane.run(self.offers.refresh)
+
+    def refresh(self) -> None:
+        """Anything may have changed: what is ready may have been answered, moved or removed."""
+        if self._person != self.project.me.id:
+            self._person, self.offers = (
+                self.project.me.id,
+                Offers(self.project, None, self.offers.ranking),
+            )
+        self._lane.run(self.offers.refresh)
+        if ids := {offer.sentence.id for offer in self._ready}:
+            check = partial(self.project.pool().among, ids)
+            self._lane.run(check, partial(self._update, ids), lambda error: None)
+
+    def _update(self, checked: set[int], still_open: dict[int, Sentence]) -> None:
+        self._drop(checked - still_open.keys())
+        self._ready = deque(
+            replace(
+                offer,
+                sentence=still_open.get(offer.sentence.id, offer.sentence),
+                is_shared=self.project.overlap.covers(offer.sentence.id),
+            )
+            for offer in self._ready
+        )
+
+    def _drop(self, ids: set[int]) -> None:
+        self._ready = deque(offer for offer in self._ready if offer.sentence.id not in ids)
+
+    def _hand_over(self) -> None:
+        if self.is_waiting and self._ready:
+            self.is_waiting = False
+            self._out.add(self._ready[0].sentence.id)
+            self.arrived.emit(self._ready.popleft())
+
+    def _fetch(self) -> None:
+        is_ahead = self.project.is_on_server
+        is_wanted = self.is_waiting or (is_ahead and len(self._ready) <= _RUNNING_LOW)
+        if is_wanted and not self._is_fetching:
+            self._is_fetching = True
+            taken = self._out | {offer.sentence.id for offer in self._ready} if is_ahead else set()
+            take = partial(
+                self.offers.take, deepcopy(self._tally()), _AT_ONCE if is_ahead else 1, taken
+            )
+            self._lane.run(take, self._fetched, self._not_fetched)
+
+    def _fetched(self, found: list[Offer]) -> None:
+        self._is_fetching = False
+        self._ready += found
+        self._hand_over()
+        if self.is_waiting:
+            self.is_waiting = False
+            self.arrived.emit(None)
+
+    def _not_fetched(self, error: BaseException) -> None:
+        self._is_fetching = False
+        if self.is_waiting:
+            self.is_waiting = False
+            self.failed.emit(error)
+
+    def _renew(self) -> None:
+        ids = self._out | {offer.sentence.id for offer in self._ready}
+        if ids and self.project.is_on_server:
+            self._lane.run(
+                partial(self.project.pool().claim, ids),
+                lambda won: self._drop(ids - won),
+                lambda error: None,
+            )
