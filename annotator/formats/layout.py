@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from annotator.formats import roles, values
 from annotator.formats.roles import Role
-from annotator.formats.table import Fault, Table, as_text
+from annotator.formats.table import LONGEST_SENTENCE, Fault, Table, as_text
 from model_core.errors import UserError
 from model_core.schemes import Scheme, plain
 from model_core.texts import Split
@@ -30,10 +30,18 @@ class Choices:
     annotator: str | None = None
     split_sentences: bool = False  # the text column holds whole articles
     phrases: bool = False  # take every node of a sentiment tree, not only its root
+    encoding: str | None = None  # of text files, by any name that Python knows
 
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - set(roles.NAMES):
             raise UserError(f"“{min(unknown)}” is not one of {', '.join(roles.NAMES)}.")
+        if self.encoding is not None:
+            try:
+                "a".encode(self.encoding)
+            except (LookupError, ValueError) as error:
+                raise UserError(
+                    f"“{self.encoding}” is not a text encoding. Try utf-8, cp1252 or utf-16."
+                ) from error
 
 
 class Question(NamedTuple):
@@ -53,11 +61,7 @@ class Layout:
 
 
 def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
-    rows = [cells for _, cells in islice(table.lines(), _SAMPLE) if not isinstance(cells, Fault)]
-    sample = {
-        name: [text for cells in rows if (text := as_text(cells.get(name)))]
-        for name in table.columns
-    }
+    sample = _sample(table)
     chosen = {role: _column_called(table, name) for role, name in choices.columns.items() if name}
     free = {name: cells for name, cells in sample.items() if name not in chosen.values()}
     found = _by_name(free, scheme)
@@ -113,6 +117,17 @@ def label_value(text: str, scheme: Scheme, choices: Choices) -> float | None:
         if _same_label(source, text):
             return scheme.parse(name) if name else None
     return scheme.find(text)
+
+
+def _sample(table: Table) -> dict[str, list[str]]:
+    """The start of each column's first entries."""
+    sample: dict[str, list[str]] = {name: [] for name in table.columns}
+    for _, cells in islice(table.lines(), _SAMPLE):
+        if not isinstance(cells, Fault):
+            for name, texts in sample.items():
+                if text := as_text(cells.get(name)):
+                    texts.append(text[:LONGEST_SENTENCE])
+    return sample
 
 
 def _mapped(text: str, choices: Choices) -> bool:
@@ -189,7 +204,7 @@ def _wordiness(cells: list[str]) -> float:
 
 def _entries(table: Table, column: str) -> Iterator[str]:
     for _, cells in table.lines():
-        yield "" if isinstance(cells, Fault) else as_text(cells.get(column))
+        yield "" if isinstance(cells, Fault) else as_text(cells.get(column))[:LONGEST_SENTENCE]
 
 
 def _label_meanings(

@@ -14,7 +14,7 @@ from model_core.schemes import Scheme
 def prepared(
     source: str, scheme: Scheme, choices: Choices, passed_over: Callable[[str], None]
 ) -> Iterator[tuple[Table, Layout]]:
-    for table in readers.tables(source, passed_over):
+    for table in readers.tables(source, passed_over, choices.encoding):
         yield laid_out(table, scheme, choices)
 
 

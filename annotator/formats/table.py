@@ -1,25 +1,32 @@
 """The one shape in which every file arrives."""
 
-from collections.abc import Callable, Iterable, Iterator
+import codecs
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, time
+from functools import partial
+from io import TextIOWrapper
 from json import dumps
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import chardet
 
+from annotator.formats import limits
 from model_core.errors import UserError
 
 LONGEST_SENTENCE = 10_000  # characters
-MOST_ROWS = 5_000_000  # in one import
-LARGEST_STREAMED = 2_000_000_000  # bytes of CSV, JSONL or Parquet
-LARGEST_LOADED = 200_000_000  # bytes of a file that has to be read whole
+MOST_ROWS = limits.ROWS.most  # in one import
 
+# Mac Roman and cp1250 have to be chosen: as candidates, they turn ’ into í and £ into Ł.
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "euc-jp", "cp949", "gb18030", "big5"),
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp932", "euc-jp", "cp949", "gb18030", "big5"),
 ]
+_MAX_BYTES = 1_000_000_000  # that chardet is given, and so holds in memory
+# ASCII may go on as UTF-8 past those bytes.
+_READ_AS = {"ascii": "utf-8"}
 
 
 class Fault(NamedTuple):
@@ -53,6 +60,7 @@ class Table:
     left_out: tuple[str, ...] = ()  # what the reader passed over, in words
     phrases: Callable[[], Iterator[Line]] | None = None  # every node, where the lines are trees
     raw: Raw | None = None
+    encoding: str | None = None  # None unless it was read from text
 
 
 def as_text(cell: Any) -> str:
@@ -75,46 +83,74 @@ def whole_characters(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
-def encoding_of(path: Path) -> str:
-    sample = _telling_bytes(path)
-    found = chardet.detect(
-        sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS, prefer_superset=True
-    )
-    if found["encoding"] is None:
-        raise UserError(f"{path.name} is not a text file.")
-    return found["encoding"]
+@dataclass(frozen=True)
+class TextFile:
+    """A file, or a member of an archive, that can be read as text any number of times."""
 
+    name: str
+    open: Callable[[], BinaryIO]
+    encoding: str
+    path: Path | None = None
 
-def text_lines(path: Path, encoding: str | None = None) -> Callable[[], Iterator[str]]:
-    """A text file's lines with their endings, in whatever encoding it has."""
-    encoding = encoding or encoding_of(path)
+    @classmethod
+    def at(cls, path: Path, encoding: str | None = None) -> "TextFile":
+        opener = partial(path.open, "rb")
+        return cls(path.name, opener, encoding or encoding_of(path.name, opener), path)
 
-    def lines() -> Iterator[str]:
+    def lines(self) -> Iterator[str]:
+        """With their endings."""
+        longest = limits.LINE_LENGTH.most
+        with self._decoded() as file:
+            for number, line in enumerate(iter(partial(file.readline, longest + 1), ""), 1):
+                if len(line) > longest:
+                    raise limits.LINE_LENGTH.refusal(f"{self.name}, line {number},")
+                yield line
+
+    def start(self) -> str:
+        with self._decoded() as file:
+            return file.read(2**16)
+
+    def whole(self) -> str:
+        with self._decoded() as file:
+            return file.read()
+
+    def count(self, marks: bytes) -> int:
+        """How often any of these bytes occurs: a measure that takes no memory and no parsing."""
+        with self.open() as file:
+            blocks = iter(partial(file.read, 2**20), b"")
+            return sum(block.count(mark) for block in blocks for mark in marks)
+
+    def line_count(self) -> int:
+        return max(self.count(b"\n"), self.count(b"\r"))
+
+    @contextmanager
+    def _decoded(self) -> Iterator[TextIOWrapper]:
+        is_utf8 = codecs.lookup(self.encoding).name == "utf-8"  # if chosen, it may have a BOM
+        codec = "utf-8-sig" if is_utf8 else self.encoding
         try:
-            with path.open(encoding=encoding, newline="") as file:
-                yield from file
+            with TextIOWrapper(self.open(), codec, newline="") as file:
+                yield file
         except UnicodeError as error:
-            raise UserError(f"{path.name} mixes text encodings. Save it as UTF-8.") from error
-
-    return lines
-
-
-def _telling_bytes(path: Path) -> bytes:
-    """The start of a file, and the first megabytes that hold more than ASCII, however late."""
-    with path.open("rb") as file:
-        blocks: Iterable[bytes] = iter(lambda: file.read(2**16) + file.readline(2**22), b"")
-        sample = bytearray()
-        for block in blocks:
-            if not sample or not block.isascii():
-                sample += block
-            if len(sample) > 2**21:
-                break
-    return bytes(sample).replace(b"\r", b"\n")  # line ends are no evidence of an old Mac's encoding
+            raise UserError(
+                f"{self.name} is not all in the encoding {self.encoding}. Choose another "
+                "(--encoding), or save it as UTF-8."
+            ) from error
 
 
-def refuse_past(path: Path, limit: int) -> None:
-    if (size := path.stat().st_size) > limit:
-        raise UserError(
-            f"{path.name} is {size / 1e6:,.0f} MB, and the limit for this kind of file is "
-            f"{limit / 1e6:,.0f} MB. Split it into parts."
-        )
+def encoding_of(name: str, opener: Callable[[], BinaryIO]) -> str:
+    with opener() as file:
+        found = chardet.detect(
+            file.read(_MAX_BYTES),
+            max_bytes=_MAX_BYTES,
+            include_encodings=_ENCODINGS,
+            prefer_superset=False,
+            compat_names=False,
+        )["encoding"]
+    if found is None:
+        raise UserError(f"{name} is not a text file.")
+    return _READ_AS.get(found, found)
+
+
+def text_lines(path: Path) -> Callable[[], Iterator[str]]:
+    """A text file's lines with their endings, in whatever encoding it has."""
+    return TextFile.at(path).lines

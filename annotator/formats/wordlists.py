@@ -12,7 +12,7 @@ from model_core.schemes import SENTIMENT
 
 
 def read(path: Path) -> Lexicon:
-    if path.is_file() and readers.READERS.get(path.suffix.lower()) is sheets.read:
+    if path.is_file() and path.suffix.lower() in sheets.SUFFIXES:
         labeled = [(row[0], sheet.name) for sheet in sheets.load(path) for row in sheet.iter_rows()]
         if found := _signs(labeled):
             return found

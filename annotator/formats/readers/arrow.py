@@ -2,33 +2,113 @@
 
 import json
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import values
+from annotator.formats import limits, values
 from annotator.formats.table import Cells, Line, Table
 from model_core.errors import UserError
 
-_BATCH = 5000
+_BATCH = 5000  # rows, at most
+_BATCH_BYTES = 32_000_000
+_VALUE_BYTES = 8  # beside the value's own text
 
 
 def read_parquet(path: Path) -> Iterator[Table]:
-    from pyarrow import ArrowException, parquet
+    from pyarrow import parquet
 
-    try:
-        schema = parquet.read_schema(path)
-    except (ArrowException, OSError) as error:
-        raise UserError(f"{path.name} cannot be read as Parquet: {error}") from error
+    def batches() -> Iterator[Any]:
+        with _refusing_damage(path), parquet.ParquetFile(path, pre_buffer=False) as file:
+            for index, (rows, size) in enumerate(groups):
+                at_once = min(max(_BATCH_BYTES * rows // max(size, 1), 1), _BATCH)
+                yield from file.iter_batches(at_once, row_groups=[index])
 
     def rows() -> Iterator[Cells]:
-        with parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(_BATCH):
-                yield from batch.to_pylist()
+        for batch in batches():
+            yield from batch.to_pylist()
 
+    with _refusing_damage(path):
+        schema, groups = parquet.read_schema(path), _row_groups(path)
+    if sum(size for _, size in groups) > limits.PARQUET_BATCH.most:
+        total = 0
+        for batch in batches():
+            total += batch.nbytes
+            limits.PARQUET_BATCH.check(path.name, batch.nbytes)
+            limits.UNPACKED_PARQUET.check(path.name, total)
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = described.get("info", {}).get("features", {})
     columns = [name for name in schema.names if not name.startswith("__index_level")]
     yield _table(path.name, columns, rows, features)
+
+
+@contextmanager
+def _refusing_damage(path: Path) -> Iterator[None]:
+    from pyarrow import ArrowException
+
+    try:
+        yield
+    except (ArrowException, OSError) as error:
+        raise UserError(f"{path.name} cannot be read as Parquet: {error}") from error
+
+
+def _row_groups(path: Path) -> list[tuple[int, int]]:
+    """The rows of each, and the most bytes that they can unpack to."""
+    from pyarrow import parquet
+
+    metadata = parquet.read_metadata(path)
+    limits.ROWS.check(path.name, metadata.num_rows)
+    limits.COLUMNS.check(path.name, metadata.num_columns)
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    chunks = [[group.column(index) for index in range(group.num_columns)] for group in groups]
+    stored = [sum(chunk.total_uncompressed_size for chunk in group) for group in chunks]
+    limits.UNPACKED_PARQUET.check(path.name, sum(stored))
+    limits.PARQUET_CHUNK.check(path.name, max(stored, default=0))
+    counts = [sum(chunk.num_values for chunk in group) for group in chunks]
+    limits.CELLS.check(path.name, sum(counts))
+    for group, count in zip(groups, counts, strict=True):
+        limits.PARQUET_BATCH.check(path.name, _VALUE_BYTES * count // max(group.num_rows, 1))
+
+    found = []
+    texts = [
+        index
+        for index in range(metadata.num_columns)
+        if metadata.schema.column(index).physical_type == "BYTE_ARRAY"
+    ]
+    with parquet.ParquetFile(
+        path, metadata=metadata, read_dictionary=texts, pre_buffer=False
+    ) as file:
+        for index, group in enumerate(groups):
+            size = stored[index] + sum(
+                chunk.num_values * (_VALUE_BYTES + _longest_repeat(file, index, chunk))
+                for chunk in chunks[index]
+            )
+            limits.PARQUET_BATCH.check(path.name, size // max(group.num_rows, 1))
+            found.append((group.num_rows, size))
+    return found
+
+
+def _longest_repeat(file: Any, group: int, chunk: Any) -> int:
+    """The longest text that a column stores once, and may use for any number of its values."""
+    if chunk.physical_type != "BYTE_ARRAY" or not chunk.num_values:
+        return 0
+    if "DELTA_BYTE_ARRAY" in chunk.encodings:  # each value repeats a part of the one before it
+        return min(chunk.total_uncompressed_size, _BATCH_BYTES // 100)
+    if not chunk.has_dictionary_page:
+        return 0
+    first_row = next(file.iter_batches(1, row_groups=[group], columns=[chunk.path_in_schema]))
+    return max(map(_longest_entry, first_row.columns), default=0)
+
+
+def _longest_entry(cells: Any) -> int:
+    """Of the dictionaries in an Arrow array, however they are nested."""
+    from pyarrow import compute, types
+
+    if types.is_dictionary(cells.type):
+        return compute.max(compute.binary_length(cells.dictionary)).as_py() or 0
+    if types.is_struct(cells.type):
+        return max(map(_longest_entry, cells.flatten()), default=0)
+    return _longest_entry(cells.values) if types.is_nested(cells.type) else 0
 
 
 def is_saved_dataset(folder: Path) -> bool:

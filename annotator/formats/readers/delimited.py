@@ -4,28 +4,43 @@ import csv
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
-from annotator.formats import values
+from annotator.formats import limits, values
 from annotator.formats.readers import grid
-from annotator.formats.table import Fault, Line, Raw, Table, encoding_of, text_lines
+from annotator.formats.table import Fault, Line, Raw, Table, TextFile
+from model_core.errors import UserError
 from model_core.schemes import FIVE_CLASS
 
 _DELIMITERS = "\t;|,"
 _NONE = "\x1f"  # the delimiter of a file with one column
+_SAMPLE_LINES = 300
+_REREADS = 5  # of the average line, in search of the ends of quotes
 
 
-def read(path: Path) -> Iterator[Table]:
-    lines = text_lines(path, encoding := encoding_of(path))
-    delimiter = delimiter_of(list(islice(lines(), 300))) or _NONE
-    found = table(path.name, lines, delimiter)
+def read(file: TextFile) -> Iterator[Table]:
+    limits.CSV_LINES.check(file.name, file.line_count())
+    delimiter = delimiter_of(first_lines(file)) or _NONE
+    found = table(file.name, file.lines, delimiter)
     first_line, _ = next(found.lines(), (1, None))
-    yield replace(found, raw=Raw(path, encoding, delimiter, first_line) if first_line > 1 else None)
+    if file.path and first_line > 1:
+        found = replace(found, raw=Raw(file.path, file.encoding, delimiter, first_line))
+    yield found
+
+
+def first_lines(file: TextFile) -> list[str]:
+    """Enough to tell a file's layout by: fewer if they are very long."""
+    lines, size = [], 0
+    for line in file.lines():
+        lines.append(line)
+        size += len(line)
+        if len(lines) == _SAMPLE_LINES or size > limits.LINE_LENGTH.most:
+            break
+    return lines
 
 
 def table(name: str, lines: Callable[[], Iterator[str]], delimiter: str) -> Table:
-    found = grid.table(name, lambda: parse(lines(), delimiter), "line")
+    found = grid.table(name, lambda: parse(lines(), delimiter, name), "line")
     split = values.parse_split(Path(name).stem)
     if not split or delimiter != "\t" or found.columns != ["column 1", "text", "label"]:
         return found
@@ -61,16 +76,20 @@ def delimiter_of(lines: list[str]) -> str | None:
     return None
 
 
-def parse(lines: Iterable[str], delimiter: str) -> Iterator[grid.GridRow]:
+def parse(lines: Iterable[str], delimiter: str, name: str = "The file") -> Iterator[grid.GridRow]:
     """Rows by the line that they start on. A stray quote costs its own line, and no other."""
     source, again, taken = iter(lines), deque[str](), list[str]()
 
     def feed() -> Iterator[str]:
+        size = 0
         while line := again.popleft() if again else next(source, ""):
+            size = size + len(line) if taken else len(line)
+            if size > limits.LINE_LENGTH.most:
+                raise limits.LINE_LENGTH.refusal(f"{name}, line {number},")
             taken.append(line)
             yield line
 
-    number = 1
+    number, read_again = 1, 0
     while True:
         try:
             for cells in csv.reader(
@@ -83,7 +102,12 @@ def parse(lines: Iterable[str], delimiter: str) -> Iterator[grid.GridRow]:
                 number += len(taken)
                 taken.clear()
             return
-        except csv.Error:
+        except csv.Error as error:
+            read_again += len(taken) - 1
+            if read_again > _REREADS * (number + len(taken)) + _SAMPLE_LINES**2:
+                raise UserError(
+                    f"{name} has quotes that do not pair up, line after line, near line {number}."
+                ) from error
             yield number, _literally(taken[0], delimiter)
             number += 1
             again.extendleft(reversed(taken[1:]))

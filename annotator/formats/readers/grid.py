@@ -6,8 +6,8 @@ from itertools import islice, zip_longest
 from statistics import median
 from typing import Any
 
-from annotator.formats import roles, values
-from annotator.formats.table import Fault, Line, Table, as_text
+from annotator.formats import limits, roles, values
+from annotator.formats.table import LONGEST_SENTENCE, Fault, Line, Table, as_text
 from model_core.errors import UserError
 from model_core.schemes import FIVE_CLASS
 
@@ -54,7 +54,11 @@ def sample_of(rows: Iterator[GridRow]) -> dict[int, list[str]]:
     """The first rows that hold anything, by number, without their trailing empty cells."""
     sample = {}
     for number, cells in islice(rows, SAMPLE):
-        texts = [] if isinstance(cells, Fault) else [as_text(cell) for cell in cells]
+        texts = (
+            []
+            if isinstance(cells, Fault)
+            else [as_text(cell)[:LONGEST_SENTENCE] for cell in cells[: limits.COLUMNS.most + 1]]
+        )
         while texts and not texts[-1]:
             texts.pop()
         if texts:
@@ -113,8 +117,10 @@ def _is_value(text: str) -> bool:
 
 def _distinct(names: list[str]) -> list[str]:
     columns: list[str] = []
+    seen = {""}
     for place, name in enumerate(names, 1):
-        columns.append(f"{name or 'column'} {place}" if not name or name in columns else name)
+        columns.append(f"{name or 'column'} {place}" if name in seen else name)
+        seen.add(columns[-1])
     return columns
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from annotator.formats import limits
 from annotator.formats.readers import prose, transcripts
 from annotator.formats.table import Table
 from model_core.errors import UserError
@@ -36,7 +37,12 @@ def read(path: Path) -> Iterator[Table]:
 
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
-            pages = [_lines(page.get_textpage()) for page in document]
+            pages, size = [], 0
+            for page in document:
+                text = page.get_textpage()
+                size += text.count_chars()
+                limits.DOCUMENT_TEXT.check(path.name, size)
+                pages.append(_lines(text))
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise UserError(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
-from pathlib import Path
 
+from annotator.formats import limits
 from annotator.formats.readers import delimited, grid, prose, transcripts
-from annotator.formats.table import Cells, Fault, Line, Table, text_lines
+from annotator.formats.table import LONGEST_SENTENCE, Cells, Fault, Line, Table, TextFile
 from model_core.agreement import PHRASEBANK
 from model_core.errors import UserError
 from model_core.schemes import FIVE_CLASS
@@ -21,30 +21,31 @@ _LONGEST_ITEM = 1000  # a longer line of a list is a paragraph
 Lines = Callable[[], Iterator[str]]
 
 
-def read(path: Path) -> Iterator[Table]:
-    lines = text_lines(path)
+def read(file: TextFile) -> Iterator[Table]:
+    limits.LINES.check(file.name, file.line_count())
+    name, lines = file.name, file.lines
     sample = [line[:20_000] for line in islice(lines(), 300)]
     filled = [line.strip() for line in sample if line.strip()]
     if not filled:
-        raise UserError(f"{path.name} is empty.")
+        raise UserError(f"{name} is empty.")
 
     def mostly(pattern: re.Pattern[str]) -> bool:
         return sum(bool(pattern.fullmatch(line)) for line in filled) > len(filled) / 2
 
     if mostly(_PHRASEBANK):
-        yield _phrasebank(path.name, lines)
+        yield _phrasebank(name, lines)
     elif mostly(_FASTTEXT):
-        yield _by_line(path.name, lines, ["text", "label"], lambda text: _match(_FASTTEXT, text))
+        yield _by_line(name, lines, ["text", "label"], lambda text: _match(_FASTTEXT, text))
     elif mostly(_TREE):
-        roots = _by_line(path.name, lines, ["text", "label"], lambda text: tree_nodes(text)[:1])
-        yield replace(roots, phrases=_by_line(path.name, lines, roots.columns, tree_nodes).lines)
+        roots = _by_line(name, lines, ["text", "label"], lambda text: tree_nodes(text)[:1])
+        yield replace(roots, phrases=_by_line(name, lines, roots.columns, tree_nodes).lines)
     elif delimiter := _table_delimiter(sample):
-        yield delimited.table(path.name, lines, delimiter)
+        yield delimited.table(name, lines, delimiter)
     elif _is_list(filled):
-        yield _by_line(path.name, lines, ["text"], _items)
+        yield _by_line(name, lines, ["text"], _items)
     else:
-        pieces = [prose.Piece(line.strip()) for line in lines()]
-        yield prose.document(path.name, prose.unwrapped(list(transcripts.attributed(pieces))))
+        pieces = prose.collected(name, (prose.Piece(line.strip()) for line in lines()))
+        yield prose.document(name, prose.unwrapped(list(transcripts.attributed(pieces))))
 
 
 def tier_of(name: str) -> int | None:
@@ -55,6 +56,8 @@ def tier_of(name: str) -> int | None:
 
 def tree_nodes(tree: str) -> list[Cells | Fault]:
     """The phrases of a Stanford Sentiment Treebank tree, the root first."""
+    if len(tree) > LONGEST_SENTENCE:  # its phrases grow with the square of its length
+        return [Fault(f"its tree is longer than {LONGEST_SENTENCE:,} characters")]
     words: list[str] = []
     open_nodes: list[tuple[int, int]] = []
     closed: list[tuple[int, int, int]] = []

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import sentencex
 
-from annotator.formats.table import LONGEST_SENTENCE, Cells, Table
+from annotator.formats import limits
+from annotator.formats.table import LONGEST_SENTENCE, Line, Table
 from model_core.errors import UserError
 
 _CLOSERS = "\"'”’)]」』）"
@@ -44,18 +45,30 @@ class Piece(NamedTuple):
 Paragraph = list[Piece]
 
 
+def collected(name: str, pieces: Iterable[Piece]) -> list[Piece]:
+    """A document's lines or paragraphs, unless they are too many or too long."""
+    found, size = [], 0
+    for piece in limits.DOCUMENT_PARTS.capped(name, pieces):
+        size += len(piece.text)
+        limits.DOCUMENT_TEXT.check(name, size)
+        found.append(piece)
+    return found
+
+
 def document(name: str, paragraphs: Iterable[Paragraph]) -> Table:
-    found = list(sentences(paragraphs))
-    rows: list[Cells] = [piece._asdict() for piece in found if piece]
+    found = list(limits.DOCUMENT_PARTS.capped(name, sentences(paragraphs)))
+    rows = [piece for piece in found if piece]
     fragments = len(found) - len(rows)
     if not rows:
         raise UserError(f"{name} holds no sentences.")
-    columns = [key for key in rows[0] if any(row[key] for row in rows)]
-    lines = [(number, {key: row[key] for key in columns}) for number, row in enumerate(rows, 1)]
+    columns = [key for key in Piece._fields if any(getattr(row, key) for row in rows)]
+
+    def lines() -> Iterator[Line]:
+        for number, row in enumerate(rows, 1):
+            yield number, {key: getattr(row, key) for key in columns}
+
     left_out = (f"headings, table cells and fragments left out: {fragments:,}",) * bool(fragments)
-    return Table(
-        name, columns, lines.__iter__, running_text=True, unit="sentence", left_out=left_out
-    )
+    return Table(name, columns, lines, running_text=True, unit="sentence", left_out=left_out)
 
 
 def sentences(paragraphs: Iterable[Paragraph]) -> Iterator[Piece | None]:
@@ -156,7 +169,8 @@ def _mended(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
         size = sum(len(piece.text) for piece in paragraph)
         if held and paragraph[0].text[0].islower():
             yield from held[1:]
-            paragraph, size, held = held[0] + paragraph, size + 80, []
+            held[0] += paragraph
+            paragraph, size, held = held[0], size + 80, []
         elif held and size < 40 and len(held) < 5:
             held.append(paragraph)
             continue

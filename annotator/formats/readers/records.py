@@ -1,74 +1,87 @@
 """JSON and JSON Lines, including the exports of other labelling tools."""
 
 import json
-import zipfile
+import re
 from collections.abc import Callable, Iterable, Iterator
-from io import TextIOWrapper
+from dataclasses import replace
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+from annotator.formats import limits
+from annotator.formats.readers import archives, delimited
 from annotator.formats.readers.tools import flattened
-from annotator.formats.table import LARGEST_LOADED, Fault, Line, Table, refuse_past, text_lines
+from annotator.formats.table import Fault, Line, Table, TextFile, encoding_of
 from model_core.errors import UserError
 
 Numbered = Iterator[tuple[int, Any]]
 
-
-def read_lines(path: Path) -> Iterator[Table]:
-    lines = text_lines(path)
-    if next(filter(str.strip, lines()), "").lstrip().startswith("["):
-        refuse_past(path, LARGEST_LOADED)
-        yield from read_whole(path)
-    else:
-        yield _table(path.name, lambda: _parse_lines(lines()), "line")
+_BEFORE_AN_ITEM = b"[{,:"
+_RECORD_ON_EACH_LINE = re.compile(r"\s*\{.*\}\s*[\r\n]\{")
 
 
-def read_whole(path: Path) -> Iterator[Table]:
-    lines = text_lines(path)
+def read_lines(file: TextFile) -> Iterator[Table]:
+    if not _is_array(file):
+        yield _by_line(file)
+        return
+    if file.path:
+        limits.LOADED_FILE.check(file.name, file.path.stat().st_size)
+    yield from read_whole(file)
+
+
+def read_whole(file: TextFile) -> Iterator[Table]:
+    if _RECORD_ON_EACH_LINE.match(file.start()):  # JSON Lines under another name
+        yield _by_line(file)
+        return
+    limits.JSON_ITEMS.check(file.name, file.count(_BEFORE_AN_ITEM))
     try:
-        value = json.loads("".join(lines()), strict=False)
+        value = json.loads(file.whole(), strict=False)
     except json.JSONDecodeError as error:
-        if error.msg == "Extra data":  # JSON Lines under another name
-            yield _table(path.name, lambda: _parse_lines(lines()), "line")
-            return
-        raise UserError(
-            f"{path.name} is not valid JSON at line {error.lineno}: {error.msg}."
-        ) from error
+        if error.msg != "Extra data":
+            raise UserError(
+                f"{file.name} is not valid JSON at line {error.lineno}: {error.msg}."
+            ) from error
     except RecursionError as error:
-        raise UserError(f"{path.name} is nested too deeply to read.") from error
-    yield _table(path.name, lambda: enumerate(_records_in(value), 1), "record")
+        raise UserError(f"{file.name} is nested too deeply to read.") from error
+    except ValueError as error:
+        raise UserError(f"{file.name} holds a number of thousands of digits.") from error
+    else:
+        if isinstance(value, list):
+            limits.ROWS.check(file.name, len(value))
+        yield _table(file.name, lambda: enumerate(_records_in(value), 1), "record")
+        return
+    yield _by_line(file)
 
 
-def read_archive(path: Path) -> Iterator[Table]:
+def read_archive(path: Path, encoding: str | None) -> Iterator[Table]:
     """doccano's export: a JSONL or CSV file for each user, or one called "all"."""
-    from annotator.formats.readers import delimited
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [
-                m for m in archive.infolist() if m.filename.endswith((".jsonl", ".json", ".csv"))
-            ]
-            if sum(member.file_size for member in members) > LARGEST_LOADED:
-                raise UserError(f"{path.name} unpacks to more than {LARGEST_LOADED / 1e6:.0f} MB.")
-            contents = {
-                Path(member.filename): list(
-                    TextIOWrapper(archive.open(member), "utf-8-sig", newline="")
-                )
-                for member in members
-                if not Path(member.filename).name.startswith(".")
-            }
-    except (zipfile.BadZipFile, RuntimeError, UnicodeError) as error:
-        raise UserError(f"{path.name} cannot be unpacked: {error}") from error
-    if not contents:
+    files = []
+    for member, content in archives.unpacked(path, limits.UNPACKED, _is_export):
+        name, opener = f"{path.name}/{Path(member).name}", partial(BytesIO, content)
+        if content.strip() not in (b"", b"[]"):  # a user who has approved nothing
+            files.append(TextFile(name, opener, encoding or encoding_of(name, opener)))
+    if not files:
         raise UserError(f"{path.name} is not a doccano export. Unpack it, and import the folder.")
-    for member, lines in contents.items():
-        name = f"{path.name}/{member.name}"
-        if member.suffix == ".csv":
-            table = delimited.table(name, lines.__iter__, ",")
-        else:
-            parsed = list(_parse_lines(lines)) if member.suffix == ".jsonl" else _parse_array(lines)
-            table = _table(name, parsed.__iter__, "line")
-        yield table if member.stem == "all" else _signed(table, member.stem)
+    limits.LINES.check(path.name, sum(file.line_count() for file in files))
+    loaded = [file for file in files if file.name.endswith(".json") or _is_array(file)]
+    limits.JSON_ITEMS.check(path.name, sum(file.count(_BEFORE_AN_ITEM) for file in loaded))
+    for file in files:
+        member_path = Path(file.name)
+        for table in _IN_ARCHIVES[member_path.suffix](file):
+            table = replace(table, encoding=file.encoding)
+            yield table if member_path.stem == "all" else _signed(table, member_path.stem)
+
+
+_IN_ARCHIVES = {".csv": delimited.read, ".jsonl": read_lines, ".json": read_whole}
+
+
+def _is_export(member: str) -> bool:
+    return Path(member).suffix in _IN_ARCHIVES and not Path(member).name.startswith(".")
+
+
+def _is_array(file: TextFile) -> bool:
+    return file.start().lstrip().startswith("[")
 
 
 def _signed(table: Table, annotator: str) -> Table:
@@ -76,12 +89,12 @@ def _signed(table: Table, annotator: str) -> Table:
         for number, cells in table.lines():
             yield number, cells if isinstance(cells, Fault) else {"annotator": annotator} | cells
 
-    return Table(table.name, [*dict.fromkeys([*table.columns, "annotator"])], lines)
+    return replace(table, columns=[*dict.fromkeys([*table.columns, "annotator"])], lines=lines)
 
 
-def _parse_array(lines: list[str]) -> list[tuple[int, Any]]:
-    ((_, value),) = _parse_lines(["".join(lines) or "[]"])
-    return list(enumerate(_records_in(value), 1))
+def _by_line(file: TextFile) -> Table:
+    limits.LINES.check(file.name, file.line_count())
+    return _table(file.name, lambda: _parse_lines(file.lines()), "line")
 
 
 def _parse_lines(lines: Iterable[str]) -> Numbered:
@@ -102,14 +115,14 @@ def _records_in(value: Any) -> Iterable[Any]:
     if parts and all(isinstance(part, dict) for part in parts):
         if any(not key.isdecimal() for part in parts for key in part):
             return parts  # records by id, as in FiQA
-        return [{name: cells.get(key) for name, cells in value.items()} for key in parts[0]]
+        return ({name: cells.get(key) for name, cells in value.items()} for key in parts[0])
     lists = [part for part in parts if isinstance(part, list) and part]
     if (
         len(lists) == len(parts)
         and len(set(map(len, lists))) == 1
         and not isinstance(lists[0][0], dict)
     ):
-        return [dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True)]
+        return (dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True))
     wrapped = [part for part in lists if isinstance(part[0], dict)]
     return wrapped[0] if len(wrapped) == 1 and not {"text", "annotations"} & set(value) else [value]
 
@@ -119,13 +132,14 @@ def _table(name: str, records: Callable[[], Numbered], unit: str) -> Table:
         for number, record in records():
             yield from ((number, cells) for cells in flattened(record))
 
-    columns: dict[str, Any] = {}  # a key may first appear in the very last record
+    columns: dict[str, None] = {}  # a key may first appear in the very last record
     fault = None
-    for number, cells in lines():
+    for number, cells in limits.ROWS.capped(name, lines()):
         if isinstance(cells, Fault):
             fault = fault or f" At {unit} {number}, {cells.cause}."
-        else:
-            columns |= cells
+        elif not cells.keys() <= columns.keys():
+            columns |= dict.fromkeys(cells)
+            limits.COLUMNS.check(name, len(columns))
     if not columns:
         raise UserError(f"{name} has no records that can be read.{fault or ''}")
     return Table(name, list(columns), lines, unit=unit)

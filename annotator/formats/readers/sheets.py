@@ -5,10 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from annotator.formats import roles
-from annotator.formats.readers import grid
+from annotator.formats import limits, roles
+from annotator.formats.readers import grid, sheet_sizes
 from annotator.formats.table import Table
 from model_core.errors import UserError
+
+SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+_OLD_OFFICE = b"\xd0\xcf\x11\xe0"  # starts an xls file or a locked xlsx; the others are zips
 
 
 def read(path: Path) -> Iterator[Table]:
@@ -27,11 +30,17 @@ def load(path: Path) -> list[Any]:
     """The sheets that hold anything."""
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
+    limits.LOADED_FILE.check(path.name, path.stat().st_size)
+    with path.open("rb") as file:
+        if file.read(len(_OLD_OFFICE)) != _OLD_OFFICE:
+            sheet_sizes.check(path)
+    sheets, cells = [], 0
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [
-                book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
-            ]
+            for name in book.sheet_names:
+                sheets.append(sheet := book.get_sheet_by_name(name, load_merged_cells=False))
+                cells += sheet.height * sheet.width
+                limits.WORKBOOK_CELLS.check(path.name, cells)  # an xls file is measured only here
     except PasswordError as error:
         raise UserError(
             f"{path.name} is locked with a password. Save a copy without one."

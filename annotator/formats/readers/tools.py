@@ -5,6 +5,8 @@ from typing import Any
 
 from annotator.formats.table import Cells, Fault
 
+_MAX_CELLS = 1_000_000  # in one task: each annotation's row repeats all of its data
+
 
 def flattened(record: Any) -> list[Cells | Fault]:
     """One row for each opinion in a record."""
@@ -31,9 +33,13 @@ def _only(choices: Any) -> Any:
     return choices[0] if isinstance(choices, list) and len(choices) == 1 else choices
 
 
-def _label_studio(task: Cells) -> Iterator[Cells]:
+def _label_studio(task: Cells) -> Iterator[Cells | Fault]:
     data = {name: cell for name, cell in task["data"].items() if name != "annotator"}
-    for annotation in task.get("annotations") or [None]:
+    annotations = task.get("annotations") or [None]
+    if len(annotations) * len(data) > _MAX_CELLS:
+        yield Fault(f"its annotations times its keys are more than {_MAX_CELLS:,}")
+        return
+    for annotation in annotations:
         if annotation is None:
             yield data
             continue
