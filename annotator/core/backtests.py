@@ -59,10 +59,16 @@ def verdict(found: Backtest) -> tuple[str, str]:
         f"after costs. Shuffled scores did as well in {round(luck * (SHUFFLES + 1)) - 1} of "
         f"{SHUFFLES} tries."
     )
-    if trained := sum(each.trained > 0 for each in found.periods):
+    if trained := sum(bool(each.trained) for each in found.periods):
         detail += (
             f" The scorer was trained on text from {trained:,} of the months, which may flatter "
             "those."
+        )
+    if unknown := sum(each.trained is None for each in found.periods):
+        text = "this text" if unknown == months else f"the text of {unknown:,} of the months"
+        detail += (
+            f" It is unknown whether the scorer was trained on {text}. If it was, the result may "
+            "flatter it."
         )
     if months < FEWEST_MONTHS:
         return "Too few months to tell", f"{detail} A verdict takes {FEWEST_MONTHS} months."
@@ -82,6 +88,10 @@ def figures(found: Backtest) -> dict[str, str]:
         title: "–" if (value := found.summary[name]) is None else format(value, style)
         for name, (title, style) in FIGURES.items()
     }
+
+
+def trained_on(period: Period) -> str:
+    return "unknown" if period.trained is None else "yes" * (period.trained > 0)
 
 
 def excess_chart(found: Backtest) -> Chart:
@@ -185,7 +195,7 @@ def export_report(
             f"{p.portfolio:+.2%}",
             f"{p.universe:+.2%}",
             f"{p.excess:+.2%}",
-            "yes" * (p.trained > 0),
+            trained_on(p),
             " ".join(p.holdings),
         ]
         for p in found.periods

@@ -23,6 +23,7 @@ class Preview:
     layout: Layout
     is_document: bool
     has_phrases: bool
+    encoding: str | None  # None for a file that is not text, such as a workbook
 
 
 def look(source: Source, scheme: Scheme, report: Report = quietly) -> Preview:
@@ -44,4 +45,7 @@ def look(source: Source, scheme: Scheme, report: Report = quietly) -> Preview:
         [as_text(cells.get(name))[:400] for name in table.columns] for cells in islice(lines, _ROWS)
     ]
     is_document = table.running_text and not source.choices.split_sentences
-    return Preview(table.name, table.columns, rows, layout, is_document, table.phrases is not None)
+    has_phrases = table.phrases is not None
+    return Preview(
+        table.name, table.columns, rows, layout, is_document, has_phrases, table.encoding
+    )

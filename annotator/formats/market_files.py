@@ -118,10 +118,11 @@ def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Sco
         ):
             listed += np.array(entries, object)[places].tolist()
         scores += found.numbers("score")
-        trained += found.numbers("trained") if "trained" in found.names else [np.zeros(len(found))]
+        is_stated = "trained" in found.names
+        trained += found.numbers("trained") if is_stated else [np.full(len(found), np.nan)]
     if not stamps:
         raise UserError(f"{Path(location).name} has no row with a date, a ticker and a score.")
-    return Scored(stamps, tickers, np.concatenate(scores), np.nan_to_num(np.concatenate(trained)))
+    return Scored(stamps, tickers, np.concatenate(scores), np.concatenate(trained))
 
 
 def _columns(table: Table, known: Mapping[str, tuple[str, ...]], *needed: str) -> dict[str, str]:

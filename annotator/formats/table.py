@@ -1,6 +1,7 @@
 """The one shape in which every file arrives."""
 
 import codecs
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,15 +19,14 @@ from model_core.errors import UserError
 
 LONGEST_SENTENCE = 10_000  # characters
 MOST_ROWS = limits.ROWS.most  # in one import
+ENCODING_FLAG = " (--encoding)"  # in a message; the window has a list instead
 
 # Mac Roman and cp1250 have to be chosen: as candidates, they turn ’ into í and £ into Ł.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp932", "euc-jp", "cp949", "gb18030", "big5"),
+    *("cp1252", "cp1251", "cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 ]
 _MAX_BYTES = 1_000_000_000  # that chardet is given, and so holds in memory
-# ASCII may go on as UTF-8 past those bytes.
-_READ_AS = {"ascii": "utf-8"}
 
 
 class Fault(NamedTuple):
@@ -95,7 +95,8 @@ class TextFile:
     @classmethod
     def at(cls, path: Path, encoding: str | None = None) -> "TextFile":
         opener = partial(path.open, "rb")
-        return cls(path.name, opener, encoding or encoding_of(path.name, opener), path)
+        encoding = encoding or encoding_of(path.name, opener, path.stat().st_size)
+        return cls(path.name, opener, encoding, path)
 
     def lines(self) -> Iterator[str]:
         """With their endings."""
@@ -132,23 +133,23 @@ class TextFile:
                 yield file
         except UnicodeError as error:
             raise UserError(
-                f"{self.name} is not all in the encoding {self.encoding}. Choose another "
-                "(--encoding), or save it as UTF-8."
+                f"{self.name} cannot be read as {self.encoding}. Choose another "
+                f"encoding{ENCODING_FLAG}, or save it as UTF-8."
             ) from error
 
 
-def encoding_of(name: str, opener: Callable[[], BinaryIO]) -> str:
+def encoding_of(name: str, opener: Callable[[], BinaryIO], size: int) -> str:
     with opener() as file:
         found = chardet.detect(
-            file.read(_MAX_BYTES),
-            max_bytes=_MAX_BYTES,
+            file.read(min(size, _MAX_BYTES)),
+            max_bytes=sys.maxsize,  # with a smaller number, chardet makes a second copy
             include_encodings=_ENCODINGS,
             prefer_superset=False,
             compat_names=False,
         )["encoding"]
     if found is None:
         raise UserError(f"{name} is not a text file.")
-    return _READ_AS.get(found, found)
+    return "utf-8" if found == "ascii" else found  # which it may become past _MAX_BYTES
 
 
 def text_lines(path: Path) -> Callable[[], Iterator[str]]:

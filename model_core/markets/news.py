@@ -19,4 +19,4 @@ class Scored(NamedTuple):
     stamps: Sequence[str]
     tickers: Sequence[str]
     scores: Floats
-    trained: Floats  # the share of its sentences that the scorer was trained on
+    trained: Floats  # the share of its sentences that the scorer was trained on; NaN if unknown

@@ -47,7 +47,7 @@ class Period(NamedTuple):
     turnover: float  # the share of the portfolio that was newly bought
     tickers: int
     ic: float | None  # None where the scores or the returns are all the same
-    trained: float  # the share of the month's text that the scorer was trained on
+    trained: float | None  # the share of the month's text that the scorer learned, if known
     quantiles: list[float | None]  # returns over the universe's, from the worst scores up
 
 
@@ -59,7 +59,7 @@ class Months(NamedTuple):
     last_prices: Floats
     scores: Floats
     documents: Ints
-    trained: Floats  # [month]
+    trained: Floats  # [month]; NaN where it is unknown for any of the text
 
 
 @dataclass(frozen=True)
@@ -192,7 +192,7 @@ def _periods(months: Months, names: list[str], rules: Rules) -> Iterator[tuple[P
             turnover=float(trades.clip(0).sum()),
             tickers=len(members),
             ic=_rank_correlation(scores, returns),
-            trained=float(months.trained[now]),
+            trained=None if np.isnan(months.trained[now]) else float(months.trained[now]),
             quantiles=_by_quantile(scores, returns - universe, rules.quantiles),
         )
         yield period, _shuffled(returns, int(is_held.sum()), months.ends[now]) - universe - cost

@@ -13,7 +13,7 @@ from model_core.errors import UserError
 from model_core.neural import attribution, checkpoint, out_of_fold, shortcuts, training
 from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
-from model_core.neural.hardware import CPU_FP32, best_hardware
+from model_core.neural.hardware import CPU_FP32, best_hardware, cpu_has_int8
 from model_core.neural.model import Model
 from model_core.neural.probes import ridge
 from model_core.schemes import SCORE, SENTIMENT
@@ -118,11 +118,23 @@ def test_a_base_without_a_head_never_predicts_at_random(bert):
         checkpoint.load(bert, CPU_FP32)
 
 
-def test_fast_scoring_leaves_early_and_keeps_the_labels(trained):
+@pytest.mark.parametrize("is_int8", sorted({False, cpu_has_int8()}))
+def test_fast_scoring_leaves_early_and_keeps_the_labels(trained, monkeypatch, is_int8):
+    monkeypatch.setattr(shortcuts, "cpu_has_int8", lambda: is_int8)
     tokens = trained.tokenize(examples(1500, seed=2).texts)
     exact, fast = trained.fresh_logits(tokens), shortcuts.logits(trained, tokens)
     assert (exact.argmax(1) == fast.argmax(1)).float().mean() >= 0.99
-    assert not torch.allclose(exact, fast, atol=1e-3)
+
+    scorer, reached = shortcuts.Shortcuts(trained, tokens[:256]), []
+    deepest = scorer.layers[-1]
+
+    def counting(states, packing):
+        reached.append(packing.size)
+        return deepest(states, packing)
+
+    scorer.layers[-1] = counting
+    scorer.logits(tokens)
+    assert sum(reached) < len(tokens) / 2
 
 
 def test_the_word_that_carries_the_sentiment_pushes_hardest(trained):

@@ -193,3 +193,28 @@ def test_a_folder_reports_what_it_cannot_read_and_takes_the_rest(tmp_path):
 
 def test_an_unnamed_ligature_is_ff_at_the_end_of_a_word_but_not_anywhere_inside_one():
     assert _LIGATURES["ff"].sub("ff", "tari\0s, sta\0, bene\0t") == "tariffs, staff, bene\0t"
+
+
+@pytest.mark.parametrize(
+    "line", ["<font>{}<br>", "<div>{}", "<b><i>{}<br></u>", "<ul><li>{}", "<table><tr><td>{}"]
+)
+def test_unclosed_tags_lose_nothing_at_any_depth(tmp_path, line):
+    lines = [f"Sales rose by {number} percent." for number in range(3000)]
+    assert texts(written(tmp_path / "old.html", "\n".join(map(line.format, lines)))) == lines
+
+
+def test_hidden_text_stays_hidden_however_deep_it_lies(tmp_path):
+    hidden = "<span hidden>" + "<b>This is hidden. " * 1000 + "</span>"
+    page = "<font>" * 3000 + hidden + "Sales rose."
+    assert texts(written(tmp_path / "old.html", page)) == ["Sales rose."]
+
+
+def test_a_page_is_read_for_its_main_parts_if_it_marks_any(tmp_path):
+    page = "<p>Buy it now.</p><main>Sales rose.</main><p>Call us.</p><main>Costs fell.</main>"
+    assert texts(written(tmp_path / "news.html", page)) == ["Sales rose.", "Costs fell."]
+
+
+def test_a_deep_markdown_list_loses_nothing(tmp_path):
+    lines = [f"Sales rose by {number} percent." for number in range(30)]
+    text = "".join(f"{'  ' * depth}- {line}\n" for depth, line in enumerate(lines))
+    assert texts(written(tmp_path / "notes.md", text)) == lines

@@ -8,6 +8,7 @@ from annotator.core import similar
 from annotator.core.importing import Source
 from annotator.gui.dialogs import choosing
 from annotator.store import annotations
+from annotator.worker import downloads
 from tests import samples
 from tests.conftest import add
 from tests.gui.driving import press, until
@@ -32,14 +33,18 @@ def searchable(project, bert):
     return project
 
 
-def test_nothing_is_downloaded_until_it_is_asked_for(opened, project):
+def test_nothing_is_downloaded_until_it_is_asked_for(opened, project, monkeypatch):
+    fetched = []
+    monkeypatch.setattr(downloads, "fetch", lambda name, report: fetched.append(name))
     add(project, ROWS[:30])
     project.configure(encoder="nobody/encoder")
-    page = opened(project).show_page("Embeddings")
-    assert page.search.placeholder.action.text() == "Download the encoder"
-    assert not [
-        task for task in page.search.session.tasks.running if task.title == "Reading sentences"
-    ]
+    search = opened(project).show_page("Embeddings").search
+    until(lambda: not search.session.tasks.running)
+    assert search.placeholder.action.text() == "Download the encoder"
+    assert "nobody/encoder" not in fetched
+
+    search.placeholder.action.click()
+    until(lambda: "nobody/encoder" in fetched)
 
 
 def test_search_neighbors_map_and_twins(window, opened, searchable):

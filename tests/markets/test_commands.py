@@ -90,3 +90,34 @@ def test_a_saved_forecaster_repeats_its_forecast_without_the_project(trained, fi
     shutil.rmtree(trained.rounds)
     again = finlabel("forecast", *files, "--load", tmp_path / "saved").json
     assert again["latest"] == pytest.approx(found["latest"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("stated", "shares", "cells", "said"),
+    [
+        ([], [None, None], ["", ""], "trained on this text"),
+        (["", 1], [None, 1], ["", "1.0"], "trained on the text of 1 of the months"),
+        ([0, 0], [0, 0], ["0.0", "0.0"], None),
+    ],
+)
+def test_what_the_scorer_was_trained_on_is_unknown_unless_stated(
+    finlabel, tmp_path, stated, shares, cells, said
+):
+    _, prices = worlds.monthly(0, 0, tickers=2)
+    rows = [
+        (day, ticker, score, *stated[month : month + 1])
+        for month, day in enumerate(["2019-03-10", "2019-04-10"])
+        for score, ticker in enumerate(prices.tickers)
+    ]
+    header = ("date", "ticker", "score", "trained")[: len(rows[0])]
+    files = (
+        samples.write_csv(tmp_path / "s.csv", rows, header),
+        worlds.write_prices(tmp_path / "p.csv", prices),
+    )
+    done = finlabel("backtest", *files, "--out", tmp_path / "t", "--report", tmp_path / "r.html")
+    assert [period["trained"] for period in done.json["periods"]] == shares
+    with (tmp_path / "t" / "periods.csv").open(encoding="utf-8-sig") as file:
+        assert [row["trained"] for row in csv.DictReader(file)] == cells
+    report = (tmp_path / "r.html").read_text(encoding="utf-8")
+    assert report.count(">unknown<") == shares.count(None)
+    assert f"unknown whether the scorer was {said}" in report if said else "unknown" not in report

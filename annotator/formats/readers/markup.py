@@ -104,9 +104,9 @@ class _Page:
 
     def data(self, text: str) -> None:
         if not self._clutter_depth and (self._main_depth or not self._has_main):
-            self._parts.append(text)
             self._size += len(text.strip())
             limits.DOCUMENT_TEXT.check(self.name, self._size)
+            self._parts.append(text)
 
     def end(self, tag: str) -> None:
         depth = len(self._open)

@@ -60,7 +60,9 @@ def read_archive(path: Path, encoding: str | None) -> Iterator[Table]:
     for member, content in archives.unpacked(path, limits.UNPACKED, _is_export):
         name, opener = f"{path.name}/{Path(member).name}", partial(BytesIO, content)
         if content.strip() not in (b"", b"[]"):  # a user who has approved nothing
-            files.append(TextFile(name, opener, encoding or encoding_of(name, opener)))
+            files.append(
+                TextFile(name, opener, encoding or encoding_of(name, opener, len(content)))
+            )
     if not files:
         raise UserError(f"{path.name} is not a doccano export. Unpack it, and import the folder.")
     limits.LINES.check(path.name, sum(file.line_count() for file in files))

@@ -21,8 +21,8 @@ _XLSX_TAGS = re.compile(
         rf"{_TAG}(row|c)(?=[\s/>])"
         + _ATTRIBUTE.format(name="r", value=r"([A-Za-z]{0,7})(\d{1,18})")
         + _ATTRIBUTE.format(name="t", value=r"(s)\b")
-        + r"[^<>]*+>(?:(?<!/>)\s*+(<)(?!/)"  # whether the cell holds anything
-        + r"(?:(?:\w++:)?v>\s*+(\d{1,18}))?)?"
+        + r"[^<>]*+>(?:(?<!/>)(?=\s*+(<)(?!/)"  # whether the cell holds anything
+        + r"(?:(?:\w++:)?v>\s*+(\d{1,18}))?)|)"
     ).encode()
 )
 _SHARED_TEXT = re.compile(rf"{_TAG}si[\s/>]".encode())

@@ -2,7 +2,10 @@
 
 import csv
 import json
+import traceback
 from collections.abc import Iterator
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -40,34 +43,45 @@ def defused(cell: Any) -> Any:
 
 
 def write_xlsx(path: Path, sheet: Sheet) -> None:
+    """XlsxWriter closes nothing when it fails, and what it leaves open would fail again later."""
     from xlsxwriter import Workbook, exceptions
 
+    packed = BytesIO()
     book = Workbook(
-        path, {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True}
+        packed, {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True}
     )
     page = book.add_worksheet("Sentences")
+    try:
+        _fill(page, sheet)
+        book.close()
+    except exceptions.FileCreateError as error:
+        cause = error.args[0]  # an OSError
+        traceback.clear_frames(cause.__traceback__)  # ends the archive while `packed` is open
+        raise cause from None
+    except exceptions.FileSizeError as error:
+        raise UserError("A worksheet holds 2 GB of text. Choose CSV or Parquet.") from error
+    finally:
+        for file in (page.row_data_fh, page.fh):
+            with suppress(OSError):
+                file.close()
+    path.write_bytes(packed.getvalue())
+
+
+def _fill(page: Any, sheet: Sheet) -> None:
     page.freeze_panes(1, 0)
     if "text" in sheet.columns:
         place = list(sheet.columns).index("text")
         page.set_column(place, place, 90)
-    try:
-        for number, cells in enumerate(_grid(sheet)):
-            if number == _EXCEL_ROWS:
-                raise UserError(f"A worksheet holds {_EXCEL_ROWS:,} rows. Choose CSV or Parquet.")
-            for place, cell in enumerate(cells):
-                if not isinstance(cell, str):
-                    page.write(number, place, cell)
-                elif len(cell) > _EXCEL_CELL:
-                    raise UserError(
-                        f"A cell of row {number + 1} is too long for Excel. Choose JSONL."
-                    )
-                elif cell:
-                    page.write_string(number, place, cell)
-    finally:
-        try:
-            book.close()
-        except exceptions.FileCreateError as error:
-            raise error.args[0] from None  # the OSError behind it
+    for number, cells in enumerate(_grid(sheet)):
+        if number == _EXCEL_ROWS:
+            raise UserError(f"A worksheet holds {_EXCEL_ROWS:,} rows. Choose CSV or Parquet.")
+        for place, cell in enumerate(cells):
+            if not isinstance(cell, str):
+                page.write(number, place, cell)
+            elif len(cell) > _EXCEL_CELL:
+                raise UserError(f"A cell of row {number + 1} is too long for Excel. Choose JSONL.")
+            elif cell:
+                page.write_string(number, place, cell)
 
 
 def _grid(sheet: Sheet) -> Iterator[list[Any]]:

@@ -15,6 +15,7 @@ from annotator.core.importing import Source
 from annotator.core.preview import Preview
 from annotator.formats.layout import Choices
 from annotator.formats.roles import Role
+from annotator.formats.table import ENCODING_FLAG
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
@@ -44,6 +45,23 @@ _ROLES: dict[Role, str] = {
     "document": "Document",
 }
 _MOST_COLUMNS = 30
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (Windows)",
+    "mac-roman": "Western (Mac)",
+    "cp850": "Western (DOS)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1257": "Baltic",
+    "cp932": "Japanese (Shift JIS)",
+    "euc_jis_2004": "Japanese (EUC)",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "big5hkscs": "Traditional Chinese",
+}
 
 
 class Use(NamedTuple):
@@ -74,6 +92,12 @@ class SourcesDialog(Dialog):
         self._finishing = False
         self.files = Choice("File", {each: Path(each).name for each in locations}, self._look)
         self.state = Line(role="muted")
+        self.encoding = Choice("Encoding", _encodings(None), self._choose_encoding)
+        self.encoding.setToolTip("Change this if accents, quotes or currency signs look wrong.")
+        fix_width(self.encoding, 240)
+        self.encoding_field = having(
+            holding(row(label("Encoding"), self.encoding, spacing=10)), visible=False
+        )
         self.rows = Table[list[str]]("Preview")
         self.rows.setMinimumHeight(230)
         self.roles = {
@@ -100,7 +124,7 @@ class SourcesDialog(Dialog):
         rest: dict[str, QWidget] = {"Dates": self.date_order} if "date" in use.roles else {}
         rest |= {"Split": self.split, "Labelled by": self.annotator} if use is IMPORT else {}
         self.lay_out(
-            row(self.files, (self.state, 1), spacing=12),
+            row(self.files, (self.state, 1), self.encoding_field, spacing=12),
             (self.rows, 1),
             self.columns,
             self._mapping,
@@ -133,7 +157,9 @@ class SourcesDialog(Dialog):
         self._finishing = False
         self.state.clear()
         self.rows.set_columns([])
-        self.complain(str(error).partition("\n")[0])
+        message = str(error).partition("\n")[0]
+        self._show_encoding(None, is_text=ENCODING_FLAG in message)
+        self.complain(message.replace(ENCODING_FLAG, ""))
 
     def _show(self, found: Preview) -> None:
         self.preview, layout, choices = found, found.layout, self.choices[self.files.value]
@@ -161,6 +187,7 @@ class SourcesDialog(Dialog):
         self.articles.setChecked(choices.split_sentences)
         self.phrases.setChecked(choices.phrases)
         self._show_meanings(found, choices)
+        self._show_encoding(found.encoding, is_text=found.encoding is not None)
 
         question = layout.question
         self.complain(question.ask if question else "")
@@ -171,6 +198,14 @@ class SourcesDialog(Dialog):
             self._answered.add(self.files.value)
             if self._finishing:
                 self.go.click()
+
+    def _show_encoding(self, used: str | None, *, is_text: bool) -> None:
+        """It stays in sight once chosen, so that a choice that fails can be taken back."""
+        location = self.files.value
+        chosen = self.choices[location].encoding
+        self.encoding.offer(_encodings(None if chosen else used))
+        self.encoding.value = chosen
+        self.encoding_field.setVisible(is_text or bool(chosen) or Path(location).is_dir())
 
     def _show_meanings(self, found: Preview, choices: Choices) -> None:
         if (item := self._mapping.takeAt(0)) and (old := item.widget()):
@@ -200,6 +235,9 @@ class SourcesDialog(Dialog):
             columns={**self.choices[self.files.value].columns, role: self.roles[role].value}
         )
 
+    def _choose_encoding(self) -> None:
+        self._change(encoding=self.encoding.value)
+
     def _choose_meaning(self, typed: str) -> None:
         meanings = {**self.choices[self.files.value].label_map, typed: self.meanings[typed].value}
         self._change(
@@ -225,6 +263,13 @@ class SourcesDialog(Dialog):
         if (after := replace(before, **changes)) != before:
             self.choices[self.files.value] = after
             self._look()
+
+
+def _encodings(detected: str | None) -> dict[str | None, str]:
+    automatic = "Automatic"
+    if detected:
+        automatic += f": {_ENCODINGS.get(detected, detected.upper().removesuffix('-SIG'))}"
+    return {None: automatic, **_ENCODINGS}
 
 
 def _grid(fields: dict[str, QWidget]) -> QGridLayout:

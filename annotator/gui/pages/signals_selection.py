@@ -90,7 +90,7 @@ class SelectionTab(QWidget):
                 Column("Portfolio", lambda p: f"{p.portfolio:+.1%}", 7, is_number=True),
                 Column("Universe", lambda p: f"{p.universe:+.1%}", 7, is_number=True),
                 Column("Excess", lambda p: f"{p.excess:+.1%}", 7, is_number=True),
-                Column("Trained on", lambda p: "yes" * (p.trained > 0), 8),
+                Column("Trained on", backtests.trained_on, 8),
                 Column("Holdings", lambda p: " ".join(p.holdings)),
             ],
         )

@@ -1,0 +1,44 @@
+"""A limit on the size of files stands in for a full disk, in a process of its own."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from annotator.formats.writers import FORMATS
+
+WRITE_EACH = """
+import gc, os, resource, sys
+from pathlib import Path
+from annotator.files import published
+from annotator.formats.writers import FORMATS
+from annotator.formats.writers.sheet import Sheet
+from annotator.worker.serving import explained
+
+row = {"label": "positive", "split": "train", "agreement": 75, "agreement_source": "", "_votes": []}
+cases = [(name, 1000, 20_000) for name in FORMATS if name != "datasets"]
+cases += [("xlsx", count, size) for count in (1, 100) for size in range(100, 5000, 700)]
+for name, count, size in cases:
+    rows = [row | {"text": os.urandom(40).hex()} for _ in range(count)]
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+    try:
+        with published(Path(sys.argv[1], "out")) as draft:
+            FORMATS[name].write(draft, Sheet({"text": str, "label": str}, rows))
+    except OSError as error:
+        print(name, type(explained(error)).__name__)
+    gc.collect()
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on the size of files")
+def test_a_writer_that_runs_out_of_room_fails_once_and_leaves_nothing(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-B", "-X", "dev", "-W", "ignore", "-c", WRITE_EACH, tmp_path],
+        capture_output=True,
+        text=True,
+        cwd=Path(__file__).parents[2],
+    )
+    assert done.stderr == ""
+    expected = {f"{name} UserError" for name in FORMATS if name != "datasets"}
+    assert (set(done.stdout.splitlines()), list(tmp_path.iterdir())) == (expected, [])
