@@ -133,8 +133,8 @@ class TextFile:
                 yield file
         except UnicodeError as error:
             raise UserError(
-                f"{self.name} cannot be read as {self.encoding}. Choose another "
-                f"encoding{ENCODING_FLAG}, or save it as UTF-8."
+                f"{self.name} cannot be read as {self.encoding.upper()}. Choose another "
+                f"encoding{ENCODING_FLAG}, or save it again as UTF-8."
             ) from error
 
 

@@ -94,7 +94,7 @@ class SourcesDialog(Dialog):
         self.state = Line(role="muted")
         self.encoding = Choice("Encoding", _encodings(None), self._choose_encoding)
         self.encoding.setToolTip("Change this if accents, quotes or currency signs look wrong.")
-        fix_width(self.encoding, 240)
+        fix_width(self.encoding, 280)
         self.encoding_field = having(
             holding(row(label("Encoding"), self.encoding, spacing=10)), visible=False
         )
@@ -158,7 +158,9 @@ class SourcesDialog(Dialog):
         self.state.clear()
         self.rows.set_columns([])
         message = str(error).partition("\n")[0]
-        self._show_encoding(None, is_text=ENCODING_FLAG in message)
+        is_encoding = ENCODING_FLAG in message
+        self._show_encoding(None, is_text=is_encoding)
+        self._enable_columns(not is_encoding)
         self.complain(message.replace(ENCODING_FLAG, ""))
 
     def _show(self, found: Preview) -> None:
@@ -187,6 +189,7 @@ class SourcesDialog(Dialog):
         self.articles.setChecked(choices.split_sentences)
         self.phrases.setChecked(choices.phrases)
         self._show_meanings(found, choices)
+        self._enable_columns(True)
         self._show_encoding(found.encoding, is_text=found.encoding is not None)
 
         question = layout.question
@@ -198,6 +201,10 @@ class SourcesDialog(Dialog):
             self._answered.add(self.files.value)
             if self._finishing:
                 self.go.click()
+
+    def _enable_columns(self, is_enabled: bool) -> None:
+        for box in (self.columns, *self.meanings.values()):
+            box.setEnabled(is_enabled)
 
     def _show_encoding(self, used: str | None, *, is_text: bool) -> None:
         """It stays in sight once chosen, so that a choice that fails can be taken back."""
@@ -236,7 +243,10 @@ class SourcesDialog(Dialog):
         )
 
     def _choose_encoding(self) -> None:
-        self._change(encoding=self.encoding.value)
+        """A column whose name has accents is about to be called something else."""
+        columns = self.choices[self.files.value].columns
+        kept = {role: name for role, name in columns.items() if name.isascii()}
+        self._change(encoding=self.encoding.value, columns=kept)
 
     def _choose_meaning(self, typed: str) -> None:
         meanings = {**self.choices[self.files.value].label_map, typed: self.meanings[typed].value}
