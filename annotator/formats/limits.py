@@ -59,6 +59,7 @@ WORKBOOK_CELLS = Limit(
     "cells, counting the empty ones between them",
     "Delete any stray cell far from the rest, or save it as CSV.",
 )
+PDF_PAGE = Limit(50_000_000, "bytes for one page when unpacked", "Save its text as a TXT file.")
 UNPACKED_PARQUET = Limit(2_000_000_000, "bytes when unpacked")
 PARQUET_CHUNK = Limit(
     1_000_000_000, "bytes in one row group when unpacked", "Save it with smaller row groups."

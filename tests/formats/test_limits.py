@@ -155,6 +155,15 @@ def test_an_archives_records_are_counted_before_they_are_parsed(tmp_path):
     assert "5,000,000 lines" in refusal(zipped(tmp_path / "a.zip", parts))
 
 
+def test_a_pdf_page_is_measured_unpacked_but_a_picture_is_not(tmp_path, lower):
+    lower("PDF_PAGE", 1_000_000)
+    stream = b"stream\n" + zlib.compress(b" " * 1_000_001) + b"\nendstream"
+    (path := tmp_path / "a.pdf").write_bytes(b"%PDF-1.4\n1 0 obj <<>> " + stream)
+    assert "1 MB for one page" in refusal(path)
+    path.write_bytes(b"%PDF-1.4\n1 0 obj << /Subtype /Image >> " + stream)
+    assert "limit" not in refusal(path)
+
+
 @pytest.mark.parametrize("is_nested", [False, True])
 def test_parquet_is_measured_with_its_dictionary_written_out(tmp_path, lower, is_nested):
     lower("PARQUET_BATCH", 40_000_000)

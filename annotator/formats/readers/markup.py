@@ -21,7 +21,7 @@ _HIDDEN = re.compile(r"display\s*:\s*none")
 _PAGE_BREAK = re.compile(r"break-(before|after)\s*:\s*(always|page)")
 _FOOTNOTE_MARK = re.compile(r"[\[(]?[\d,* ]{1,5}[\])]?|Return to text")
 _MARKDOWN_MARK = re.compile(r"[\n*_`\[>|]|[-+.)] ")
-_CHUNK = re.compile(r".{1,4000}[^<]*", re.DOTALL)  # ends where a tag starts
+_CHUNK = re.compile(r".{1,4000}[^<]{0,1000000}", re.DOTALL)  # ends where a tag starts
 _MAX_DEPTH = 500  # of open elements: libxml2 looks through them all at each stray end tag
 
 

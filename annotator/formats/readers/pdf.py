@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from annotator.formats.readers import prose, transcripts
 from annotator.formats.table import Table
 from model_core.errors import UserError
 
+_STREAM = re.compile(rb"stream\r?\n(.*?)(?:endstream|\Z)", re.DOTALL)
 _MARGIN = 3  # lines at the top and the bottom of a page that may be a running head
 # Pdfium's mark for a line-end hyphen, and for a glyph that the font leaves unnamed.
 _UNKNOWN = "\ufffe"
@@ -35,6 +37,7 @@ _LIGATURES = {
 def read(path: Path) -> Iterator[Table]:
     import pypdfium2
 
+    _check_streams(path)
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
             pages, size = [], 0
@@ -62,6 +65,16 @@ def read(path: Path) -> Iterator[Table]:
     table = prose.document(path.name, prose.unwrapped(list(transcripts.attributed(pieces))))
     blank = (f"{scanned} of its {len(pages)} pages are scans or blank",) * bool(scanned)
     yield replace(table, left_out=table.left_out + blank)
+
+
+def _check_streams(path: Path) -> None:
+    """pdfium unpacks a page's instructions whole, whatever their size. It leaves pictures be."""
+    for found in _STREAM.finditer(data := path.read_bytes()):
+        header = data[max(found.start() - 2000, 0) : found.start()].rpartition(b" obj")[2]
+        if not re.search(rb"/Subtype\s*/Image|/EmbeddedFile", header):
+            with suppress(zlib.error):  # not packed, or not in this way
+                content = zlib.decompressobj().decompress(found[1], limits.PDF_PAGE.most + 1)
+                limits.PDF_PAGE.check(path.name, len(content))
 
 
 def _lines(page: Any) -> list[str]:

@@ -82,7 +82,7 @@ class _Size:
             limits.WORKBOOK_CELLS.check(self.name, int(stated[1]))
         tags = limits.WORKBOOK_CELLS.capped(self.name, _SHARED_TEXT.finditer(xml))
         starts = np.fromiter((found.start() for found in tags), int)
-        self.shared_lengths = np.diff(starts, append=len(xml))
+        self.shared_lengths = (np.diff(starts, append=len(xml)) - len("<si><t></t></si>")).clip(0)
 
     def check_shared_texts(self) -> None:
         uses = np.array(self.shared_uses)
