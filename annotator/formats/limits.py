@@ -1,4 +1,4 @@
-"""How much FinLabel reads. Each limit lies above real use, and keeps a reader under 3 GB."""
+"""How much FinLabel reads. The limits lie above real use, and aim to keep a reader under 3 GB."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar

@@ -94,7 +94,9 @@ class TextFile:
 
     @classmethod
     def at(cls, path: Path, encoding: str | None = None) -> "TextFile":
-        opener = partial(path.open, "rb")
+        def opener() -> BinaryIO:
+            return path.open("rb")
+
         encoding = encoding or encoding_of(path.name, opener, path.stat().st_size)
         return cls(path.name, opener, encoding, path)
 

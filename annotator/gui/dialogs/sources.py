@@ -45,7 +45,7 @@ _ROLES: dict[Role, str] = {
     "document": "Document",
 }
 _MOST_COLUMNS = 30
-_ENCODINGS = {
+_ENCODINGS: dict[str | None, str] = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
     "cp1252": "Western (Windows)",
