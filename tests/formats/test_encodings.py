@@ -20,7 +20,15 @@ LAYOUTS = {
 @pytest.mark.parametrize("ending", ["\r\n", "\n", "\r"])
 @pytest.mark.parametrize(
     "text",
-    ["Nokia’s profit rose", "Sales were ¥5bn", "£5m, then £6m", "Up ½ point", "“Good” – Hermès"],
+    [
+        "Nokia’s profit rose",
+        "Sales were ¥5bn",
+        "£5m, then £6m",
+        "Up ½ point",
+        "“Good” – Hermès",
+        "5 m³",
+        "Crédit à",
+    ],
 )
 def test_a_short_windows_file_keeps_its_signs(tmp_path, text, ending):
     (tmp_path / "a.csv").write_bytes(f'text,label{ending}"{text}",positive'.encode("cp1252"))

@@ -48,6 +48,8 @@ def _refusing_damage(path: Path) -> Iterator[None]:
 
     try:
         yield
+    except MemoryError as error:
+        raise limits.PARQUET_BATCH.refusal(path.name) from error
     except (ArrowException, OSError) as error:
         raise UserError(f"{path.name} cannot be read as Parquet: {error}") from error
 

@@ -58,6 +58,7 @@ class _Size:
 
     def add_xlsx_sheet(self, xml: bytes) -> None:
         """A row or a cell that does not give its position follows the one before it."""
+        limits.WORKBOOK_CELLS.check(self.name, xml.count(b"</v>"))  # quicker than the loop
         row = column = height = width = filled = 0
         for found in _XLSX_TAGS.finditer(xml):
             tag, letters, digits, is_shared, has_content, number = found.groups()
