@@ -58,6 +58,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--split-sentences", action="store_true", help="the text column holds articles"
     )
+    parser.add_argument("--encoding", metavar="E", help="such as cp1250; default: detected")
     parser.add_argument("--phrases", action="store_true", help="every node of sentiment trees")
 
 
@@ -77,6 +78,7 @@ def choices_of(options: Options) -> Choices:
         **{name: given.get(name) for name in ("date_order", "split", "annotator")},
         split_sentences=options.split_sentences,
         phrases=options.phrases,
+        encoding=options.encoding,
     )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.files import published
+from annotator.files import exported, published
 from annotator.formats import report
 from annotator.formats.charts import Chart, Series, date_ticks, day_numbers
 from annotator.formats.entries import Remarks
@@ -174,7 +174,7 @@ def tables(found: Backtest) -> dict[str, Sheet]:
 
 
 def export_tables(found: Backtest, folder: Path, *, overwrite: bool = False) -> None:
-    with published(folder, replace=overwrite) as draft:
+    with exported(folder, replace=overwrite) as draft:
         write_tables({draft / f"{name}.csv": sheet for name, sheet in tables(found).items()})
 
 

@@ -153,16 +153,18 @@ class _Reading:
         if self.spool.count + len(some) > MOST_ROWS:
             raise UserError(f"One import takes up to {MOST_ROWS:,} rows. Split the files.")
         origin = len(self.origins) - 1
-        for id_, (text, target, _, place, opinion), before, after in some:
-            row = (*place, before, after)
-            self.spool.add(
-                (id_, self.spool.count, text, target, row, opinion and (*opinion,), origin)
+        items = [
+            (id_, position, text, target, (*place, before, after), opinion and (*opinion,), origin)
+            for position, (id_, (text, target, _, place, opinion), before, after) in enumerate(
+                some, self.spool.count
             )
+        ]
         ids, found = [each[0] for each in some], [each[1] for each in some]
         is_firm = [True] * len(some)
         if self.origins[origin].sheet and not is_asked:
             is_firm = [not self._has_exported_split(*each) for each in zip(ids, found, strict=True)]
         texts = [entry.text for entry in found]
+        self.spool.add(items, sum(map(len, texts)) + sum(len(e.place.extra or "") for e in found))
         is_labeled = [bool(e.opinion and e.opinion.value is not None) for e in found]
         self.splitter.add(ids, texts, [entry.split for entry in found], is_firm, is_labeled)
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from annotator.core import leaks
 from annotator.core.project import Project
+from annotator.formats import limits
 from annotator.store import sentences
 from annotator.store.sentences import Filter
 from model_core import near_copies
@@ -65,6 +66,8 @@ class Splitter:
     def place(self) -> list[Placement]:
         """For each row, in the order given."""
         ids, named = np.array(self._ids), np.array(self._named)
+        _, firsts, counts = np.unique(ids, return_index=True, return_counts=True)
+        limits.REPEATS.check("This import", counts.max())
         is_known = np.isin(ids, sentences.sample(self.project.database, Filter()))
         named[is_known & ~np.array(self._is_firm, bool)] = _NONE
         if is_known.all() and (named == _NONE).all():
@@ -73,7 +76,7 @@ class Splitter:
         # From here on there is one entry for each sentence: the stored ones, then the new ones.
         stored_ids, stored_splits, labeled, batches = self._stored()
         is_first = np.zeros(len(ids), bool)
-        is_first[np.unique(ids, return_index=True)[1]] = True
+        is_first[firsts] = True
         is_new = is_first & ~np.isin(ids, stored_ids)
         every_id = np.concatenate([stored_ids, ids[is_new]])
         order = every_id.argsort()

@@ -13,13 +13,13 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from annotator.formats.table import LARGEST_STREAMED, LONGEST_SENTENCE, MOST_ROWS
+from annotator.formats import limits
+from annotator.formats.table import LONGEST_SENTENCE, MOST_ROWS
 from model_core.errors import UserError
 from model_core.texts import Split
 
 SUFFIX = ".finlabel"
 FORMAT = 2
-_LONGEST_LINE = 2**25  # bytes: a sentence with a hundred thousand rows or annotations
 
 _STORABLE = "^[^\0]*$"
 _Text = Annotated[str, Meta(max_length=2**20, pattern=_STORABLE)]
@@ -137,10 +137,8 @@ def _lines(raw: Iterator[bytes], expected: int) -> Iterator[Line]:
 
 def _raw_lines(file: gzip.GzipFile, name: str) -> Iterator[bytes]:
     size = 0
-    while line := file.readline(_LONGEST_LINE):
+    while line := file.readline(limits.BUNDLE_LINE.most + 1):
         size += len(line)
-        if len(line) == _LONGEST_LINE:
-            raise UserError(f"{name} holds a sentence of more than {_LONGEST_LINE // 2**20} MB.")
-        if size > LARGEST_STREAMED:
-            raise UserError(f"{name} unpacks to more than {LARGEST_STREAMED / 1e9:.0f} GB.")
+        limits.BUNDLE_LINE.check(name, len(line))
+        limits.UNPACKED_BUNDLE.check(name, size)
         yield line

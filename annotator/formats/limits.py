@@ -35,6 +35,7 @@ LOADED_FILE = Limit(200_000_000, "bytes for this kind of file")
 MARKDOWN_FILE = Limit(10_000_000, "bytes for this kind of file")
 
 ROWS = Limit(5_000_000, "rows")
+REPEATS = Limit(200_000, "rows with the same sentence", "Is the right column taken for the text?")
 COLUMNS = Limit(16_384, "columns", "Leave some out.")
 CELLS = Limit(200_000_000, "cells")
 
@@ -67,3 +68,5 @@ PARQUET_CHUNK = Limit(
 PARQUET_BATCH = Limit(
     200_000_000, "bytes in a few rows when unpacked", "Shorten its largest cells."
 )
+UNPACKED_BUNDLE = Limit(2_000_000_000, "bytes when unpacked", "Ask for a smaller one.")
+BUNDLE_LINE = Limit(30_000_000, "bytes for one sentence when unpacked", "Ask for it again.")

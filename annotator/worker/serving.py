@@ -47,7 +47,7 @@ def explained(error: BaseException) -> BaseException:
         return error
     if isinstance(error, MemoryError) or "out of memory" in text or "allocate memory" in text:
         return UserError(
-            "The computer ran out of memory. Close other programs, or thaw fewer layers."
+            "The computer ran out of memory. Close other programs; in training, thaw fewer layers."
         )
     if (
         getattr(error, "errno", None) == errno.ENOSPC
