@@ -6,6 +6,7 @@ a family that is too large for one split is compared again, more strictly.
 """
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from typing import NamedTuple, Self
 
@@ -20,6 +21,7 @@ Mask = NDArray[np.bool_]
 
 BATCH = 2000  # texts at once, whose arrays then stay in the processor's cache
 _SEARCHED_AT_ONCE = 25  # batches
+_THREADS = 2
 _SHARE = 0.7  # of a text, that a loose near-copy repeats word for word
 _MIN_RUN = 3  # words; a shorter text is a near-copy only of its equal
 _TELLING_RUN = 5  # a shorter run counts only where it is a third of the text
@@ -117,20 +119,24 @@ def occurrences(
     Knowing the keys' `openings` only saves time."""
     known, may_open = _Sieve(hashes), None if openings is None else _Sieve(openings)
     sizes = [size for size in lengths.tolist() if size >= _MIN_RUN]
-    first = 0
-    for start in range(0, len(batches), _SEARCHED_AT_ONCE):
+    firsts = np.cumsum([0, *(len(words.counts) for words in batches)])
+
+    def search(start: int) -> tuple[Ints, Ints]:
         found = []
-        for words in _as_compared(batches[start : start + _SEARCHED_AT_ONCE], strictness):
+        some = _as_compared(batches[start : start + _SEARCHED_AT_ONCE], strictness)
+        for first, words in zip(firsts[start:], some, strict=False):
             for texts, runs in _runs_in(words, sizes, may_open):
                 passed = np.flatnonzero(known.passes(runs))
                 found.append((first + texts[passed], runs[passed]))
-            first += len(words.counts)
         texts, runs = map(np.concatenate, zip(*found, strict=True))
         order = runs.argsort()  # a search in order misses the cache far less
         texts, runs = texts[order], runs[order]
         places = hashes.searchsorted(runs).clip(max=len(hashes) - 1)
         is_match = hashes[places] == runs
-        yield texts[is_match], places[is_match]
+        return texts[is_match].astype(np.int32), places[is_match].astype(np.int32)
+
+    with ThreadPoolExecutor(_THREADS) as pool:  # numpy lets go of the interpreter's lock
+        yield from pool.map(search, range(0, len(batches), _SEARCHED_AT_ONCE))
 
 
 def _key_runs(words: Words, strictness: Strictness) -> list[tuple[Ints, Ints]]:

@@ -16,6 +16,8 @@ from annotator import cli
 from annotator.core.importing import Source, import_files
 from annotator.core.project import Project
 from annotator.formats.layout import Choices
+from annotator.store import sentences
+from annotator.store.sentences import Filter
 from annotator.worker.orders import on_the_spot
 from model_core.progress import quietly
 from model_core.recipe import Recipe
@@ -38,6 +40,12 @@ run = on_the_spot(quietly)
 def add(project, rows, name="rows.csv", header=("text", "label"), **choices):
     path = samples.write_csv(project.folder.parent / name, rows, header)
     return import_files(project, [Source(str(path), Choices(**choices))])
+
+
+def held(project, field="value"):
+    """That field of every sentence, by its text, in the order of the Data page."""
+    found = sentences.each(project.database, sentences.find(project.database, Filter()))
+    return {each.text: getattr(each, field) for each in found}
 
 
 @pytest.fixture(scope="session")

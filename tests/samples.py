@@ -4,6 +4,7 @@ import csv
 import itertools
 import json
 import random
+import string
 from pathlib import Path
 
 CASES = Path(__file__).with_name("cases")
@@ -30,6 +31,16 @@ def sentences(count, seed=0):
     return random.Random(seed).sample(every, count)
 
 
+def stories(count, seed=0):
+    """Made-up texts, none of which resembles another."""
+    rng = random.Random(seed)
+
+    def made_up():
+        return "".join(rng.choices(string.ascii_lowercase, k=6))
+
+    return [" ".join(made_up() for _ in range(rng.randint(6, 20))) for _ in range(count)]
+
+
 def truth(text):
     return next(label for label, verbs in VERBS.items() if set(verbs) & set(text.split()))
 
@@ -38,6 +49,11 @@ def write_csv(path, rows, header=("text", "label")):
     with path.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([header, *rows])
     return path
+
+
+def read_csv(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
 
 
 def read_jsonl(path):

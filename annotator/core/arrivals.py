@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -16,8 +17,8 @@ from annotator.formats import stamps
 from annotator.formats.entries import Opinion, Remarks
 from annotator.formats.stamps import Stamp
 from annotator.store.imports import Batch, Intake, Stored
-from annotator.store.records import Annotation, Person, Row, Sentence
-from annotator.store.status import following, new_id, with_status
+from annotator.store.records import Annotation, Person, Row
+from annotator.store.status import following, new_id, new_sentence
 from model_core.texts import Split
 
 
@@ -42,6 +43,10 @@ class Item(NamedTuple):
     origin: int
 
 
+# A named tuple's own `_make` is written in Python, which shows over millions of rows.
+_as_item, _as_row = partial(tuple.__new__, Item), partial(tuple.__new__, Row)
+
+
 class Arrivals:
     def __init__(
         self,
@@ -53,7 +58,7 @@ class Arrivals:
     ) -> None:
         self.project, self.intake, self.remarks = project, intake, remarks
         self.added = Added()
-        self.edits = Edits(self.added)
+        self.edits = Edits(self.added, project.me.id)
         self.moves: Counter[tuple[Split, Split]] = Counter()
         self._signers: dict[str, Person] = {}  # by the names that the files use
         self._origins, self._placements = origins, placements
@@ -65,8 +70,8 @@ class Arrivals:
 
     def add(self, piece: list[tuple[Any, ...]]) -> None:
         known, batch = self.intake.stored([item[0] for item in piece]), Batch()
-        for id_, group in groupby(map(Item._make, piece), itemgetter(0)):
-            items = list(group)
+        for id_, group in groupby(piece, itemgetter(0)):
+            items = [*map(_as_item, group)]
             placement = self._placements[items[0].position]
             if placement.is_refused:
                 self.remarks.notice(
@@ -83,23 +88,25 @@ class Arrivals:
 
     def _add_new(self, items: list[Item], placement: Placement, batch: Batch) -> None:
         first, (usual, named, _, strictness) = items[0], placement
-        sentence = Sentence(
+        entries = self._votes(items) if first.opinion or len(items) > 1 else []
+        if len(entries) > 1:
+            entries = following(entries, ())
+        identity = (
             first.id,
             first.text,
             first.target,
             named or usual,
             self.intake.id,
             first.position,
-            strictness=strictness,
-            unnamed_split=usual if named else None,
+        )
+        splitting = strictness, usual if named else None
+        batch.sentences.append(
+            new_sentence(identity + splitting, entries, self.project.scheme.continuous)
         )
         batch.rows += self._rows(items, named)
-        if entries := self._votes(items):
-            entries = following(entries, ()) if len(entries) > 1 else entries
-            sentence = with_status(sentence, entries, self.project.scheme.continuous)
-            batch.annotations += entries
-            self.added.labels += sum(entry.kind == "label" for entry in entries)
-        batch.sentences.append(sentence)
+        for entry in entries:
+            batch.annotations.append(entry)
+            self.added.labels += entry.kind == "label"
 
     def _add_known(
         self, items: list[Item], placement: Placement, stored: Stored, batch: Batch
@@ -129,7 +136,7 @@ class Arrivals:
 
     def _rows(self, items: list[Item], named: Split | None) -> list[Row]:
         return [
-            Row._make((item.id, self.intake.id, item.position, *item.place, named, False))
+            _as_row((item.id, self.intake.id, item.position, *item.place, named, False))
             for item in items
         ]
 

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
 from sqlalchemy import URL, make_url
@@ -22,12 +23,15 @@ _WITH_PASSWORD = re.compile(
 def parse(text: str) -> URL:
     """A password may be typed as it is. No message repeats any part of the address's secrets."""
     from psycopg import pq
+    from sqlalchemy.dialects.postgresql import psycopg
 
     text = text.strip()
     if found := _WITH_PASSWORD.fullmatch(text):
         text = found["start"] + quote(unquote(found["password"]), safe="") + found["end"]
     try:
         url = make_url(text)
+        dialect: Any = psycopg.dialect
+        dialect().create_connect_args(url)  # which reads the ports among its options
     except (ArgumentError, ValueError):
         url = None
     is_ours = url and url.get_backend_name() in ("postgresql", "postgres")

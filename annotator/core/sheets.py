@@ -37,6 +37,7 @@ class Edits:
     """Of all the sheets in one import."""
 
     added: Added
+    importer: str  # whose the edits are where nobody else is named
     editors: Counter[str] = field(default_factory=Counter)  # labels, by person id
     conflicts: int = 0  # labels that were edited in the sheet and had changed here too
     cleared: int = 0
@@ -55,6 +56,8 @@ class Edits:
         state = f"{stamp.head if stamp else ''}@"
         blank = blank._replace(source=state + sheet.place)
         earlier = [each for each in reconciling.given(stored) if each.source.startswith(state)]
+        if blank.annotator != self.importer:  # two people who make the same edit give two votes
+            earlier = [each for each in earlier if each.annotation.annotator == blank.annotator]
         news = []
         for entry, is_as_exported in self._cells(row, stamp, sheet, stored, blank):
             is_label = entry.kind in _LABELS

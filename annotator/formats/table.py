@@ -21,10 +21,10 @@ LONGEST_SENTENCE = 10_000  # characters
 MOST_ROWS = limits.ROWS.most  # in one import
 ENCODING_FLAG = " (--encoding)"  # in a message; the window has a list instead
 
-# Other one-byte encodings have to be chosen: as candidates, they turn ’ into í, £ into Ł, é into й.
+# Other one-byte encodings have to be chosen: as candidates, they turn ’ into í, and £ into Ł.
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
+    *("cp1252", "cp1251", "cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 ]
 _MAX_BYTES = 1_000_000_000  # that chardet is given, and so holds in memory
 

@@ -16,7 +16,7 @@ from annotator.store import settings
 from annotator.store.annotations import read_histories, refresh
 from annotator.store.database import Database, DiskFull, ReadOnly, insert_many
 from annotator.store.records import Annotation, Import, Row, Sentence, Supply
-from annotator.store.removal import remove_import
+from annotator.store.removal import discard_import, remove_import
 from annotator.store.sentences import OPEN_STATES, PAGE, pages, spans
 from annotator.store.tables import annotations, imports, rows, sentences, supplies, unsettled
 from model_core.errors import UserError
@@ -186,9 +186,11 @@ def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
         count = connection.execute(select(func.count()).select_from(sentences)).scalar_one()
     for low, high in spans(count):
         with database.writing() as connection:
-            gone_sentences, gone_rows = remove_import(connection, doomed.id, low, high, continuous)
             if was_shown:
-                _count(connection, sentences=-gone_sentences, rows=-gone_rows)
+                gone, gone_rows = remove_import(connection, doomed.id, low, high, continuous)
+                _count(connection, sentences=-gone, rows=-gone_rows)
+            else:
+                discard_import(connection, doomed.id, low, high)
         _let_others_write()
     with database.writing() as connection:
         _advance(connection, doomed.id, "undoing" if was_shown else "failed", "undone")

@@ -14,6 +14,15 @@ from annotator.store.tables import annotations, imports, rows, sentences, suppli
 _STANDING_IMPORTS = select(imports.c.id).where(imports.c.state == "done")
 
 
+def discard_import(connection: Connection, import_id: int, low: int, high: int) -> None:
+    """One that never showed, and that nothing can have been built on. Within a range of ids."""
+    for table in (supplies, annotations, rows, sentences):
+        id_ = table.primary_key.columns.values()[0]
+        connection.execute(
+            table.delete().where(id_.between(low, high), table.c.import_id == import_id)
+        )
+
+
 def remove_import(
     connection: Connection, import_id: int, low: int, high: int, continuous: bool
 ) -> tuple[int, int]:
@@ -106,10 +115,9 @@ def _heirs(live: list[Row], dead: list[Row]) -> list[Row]:
     """The hidden repeats that now show. A place shows as often as any one import gives it."""
     vacated = {row.place for row in dead if not row.is_repeat}
     showing = Counter(row.place for row in live if not row.is_repeat)
-    given: Counter[object] = Counter()
+    given = Counter((row.import_id, row.place) for row in live)
     heirs = []
     for row in live:
-        given[row.import_id, row.place] += 1
         is_missing = given[row.import_id, row.place] > showing[row.place]
         if row.is_repeat and row.place in vacated and is_missing:
             heirs.append(row)

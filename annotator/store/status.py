@@ -1,7 +1,9 @@
 """A sentence's label, flag and note, worked out from its annotations in any order."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import lru_cache
+from typing import Any
 
 from annotator.store.records import Annotation, Kind, Sentence
 from model_core.agreement import PHRASEBANK, Vote, consensus
@@ -11,6 +13,8 @@ Track = tuple[str, str]  # a run of annotations that replace one another
 UNDO, CORRECTION = "undo", "correction"  # reasons
 _FIRST, _LAST = Sentence._fields.index("value"), Sentence._fields.index("answered_by")
 STATUS_FIELDS = Sentence._fields[_FIRST : _LAST + 1]
+_NOTHING = Sentence(0, "", "", "train", 0, 0)
+_NO_STATUS = _NOTHING[_FIRST : _LAST + 1]
 
 
 def new_id() -> str:
@@ -114,3 +118,40 @@ def with_status(sentence: Sentence, history: Collection[Annotation], continuous:
         strictness=sentence.strictness,
         unnamed_split=sentence.unnamed_split,
     )
+
+
+def new_sentence(
+    identity: tuple[Any, ...], history: Sequence[Annotation], continuous: bool
+) -> Sentence:
+    """`with_status` for an import's millions, nearly all of which have one label or none.
+    `identity` holds the fields before the status, then those after it."""
+    if not history:
+        status = _NO_STATUS
+    elif len(history) == 1 and history[0].kind == "label":
+        (label,) = history
+        status = _status_of_label(
+            label.annotator,
+            label.from_file,
+            label.value,
+            label.agreement,
+            label.created_at,
+            continuous,
+        )
+    else:
+        status = with_status(_NOTHING, history, continuous)[_FIRST : _LAST + 1]
+    return Sentence._make(identity[:_FIRST] + status + identity[_FIRST:])
+
+
+@lru_cache(1024)
+def _status_of_label(
+    annotator: str,
+    from_file: bool,
+    value: float,
+    agreement: int | None,
+    at: float,
+    continuous: bool,
+) -> tuple[Any, ...]:
+    label = Annotation(
+        0, "", annotator, "label", value, agreement, created_at=at, from_file=from_file
+    )
+    return with_status(_NOTHING, [label], continuous)[_FIRST : _LAST + 1]

@@ -91,3 +91,42 @@ def test_a_cut_short_or_foreign_bundle_changes_nothing(project, returned, make_p
     assert record(project) == (set(), set())
     with pytest.raises(UserError, match="unlike this project"):
         merging.merge_all(make_project("five", FIVE_CLASS), returned)
+
+
+def test_another_projects_guidelines_are_taken_only_when_asked_for(
+    project, make_project, finlabel, tmp_path
+):
+    add(other := make_project("other"), [("A rose", "positive")])
+    other.revise_guidelines("Theirs.")
+    project.revise_guidelines("Ours.")
+    bundles.hand_back(other, bundle := tmp_path / "other.finlabel")
+    assert "--guidelines" in finlabel("merge", project.folder, bundle).err
+    assert record(project) == (set(), set())
+    for whose, text in (("ours", "Ours."), ("theirs", "Theirs.")):
+        assert finlabel("merge", project.folder, bundle, "--guidelines", whose).code == 0
+        assert finlabel("guidelines", project.folder).json["text"] == text
+    finlabel("imports", project.folder, "--undo", 2)
+    assert finlabel("guidelines", project.folder).json["text"] == "Ours."
+    assert sentences.tally(project.database).labeled() == 1
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        (b"A rose", b"x" * 20_000, "length <= 10000"),
+        (b"A rose", b"x" * 50_000_000, "past the limit"),
+        (b"A rose", b"A\\u0000", "not a whole"),
+        (b'"rows":', b'"deep":' + b"[" * 100_000 + b'"rows":', "not a whole"),
+        (b'"value":2.0', b'"value":"2"', "not a whole"),
+        (b'"value":2.0', b'"value":2.0,"prediction":"oops"', "not a whole"),
+        (b'"finlabel_bundle":2', b'"finlabel_bundle":99', "newer version"),
+    ],
+    ids=range(7),
+)
+def test_a_bundle_with_unfit_contents_is_refused(project, finlabel, tmp_path, old, new, cause):
+    add(project, [("A rose", "positive")])
+    bundles.hand_back(project, path := tmp_path / "a.finlabel")
+    path.write_bytes(gzip.compress(gzip.decompress(path.read_bytes()).replace(old, new), 1))
+    assert cause in finlabel("merge", project.folder, path).err
+    assert cause in finlabel("join", tmp_path / "new", path).err
+    assert not (tmp_path / "new").exists()

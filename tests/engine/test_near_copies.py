@@ -1,4 +1,3 @@
-import random
 import string
 
 import numpy as np
@@ -10,19 +9,11 @@ from model_core.errors import UserError
 from model_core.learned import FILE, Learned
 from model_core.near_copies import Strictness, batches_of, families
 from model_core.words import Words
+from tests.samples import stories
 
 STORY = "Acme raises its outlook after record orders from Asian shipyards"
 word = st.text(string.ascii_lowercase + "é", min_size=2, max_size=8)
 affix = st.lists(word, max_size=12).map(" ".join)
-
-
-def stories(count, seed=0):
-    rng = random.Random(seed)
-
-    def made_up():
-        return "".join(rng.choices(string.ascii_lowercase, k=6))
-
-    return [" ".join(made_up() for _ in range(rng.randint(6, 20))) for _ in range(count)]
 
 
 def labels_of(texts, labeled=None):

@@ -71,3 +71,9 @@ def test_choosing_utf8_allows_for_its_mark_and_refuses_other_bytes(tmp_path):
 def test_an_unknown_encoding_is_refused(name):
     with pytest.raises(UserError, match="not a text encoding"):
         Choices(encoding=name)
+
+
+def test_a_russian_windows_file_is_read_unaided(tmp_path):
+    text = "Выручка компании выросла на пять процентов."
+    (tmp_path / "a.csv").write_bytes(f"text,label\r\n{text},positive\r\n".encode("cp1251"))
+    assert pairs(tmp_path / "a.csv") == [[text, "positive"]]

@@ -20,6 +20,7 @@ import pytest
 
 from model_core import hub
 from tests import postgres, samples
+from tests.permissions import read_only
 
 
 @pytest.fixture
@@ -106,3 +107,39 @@ def test_a_saved_forecaster_repeats_its_forecast(expected, finlabel, monkeypatch
     found = finlabel("forecast", "news.csv", "prices.csv", "--load", "forecaster").json
     assert found["verdict"] == expected["forecast"]["verdict"]
     assert found["latest"] == pytest.approx(expected["forecast"]["latest"], abs=2e-3)
+
+
+def test_a_round_scores_as_it_did_though_its_project_has_moved(expected, finlabel):
+    samples.write_csv(Path("in.csv"), [[text] for text in expected["scores"]], ["text"])
+    assert finlabel("predict", "calls", "in.csv", "--out", "out.jsonl").code == 0
+    scores = {row["text"]: row["score"] for row in samples.read_jsonl(Path("out.jsonl"))}
+    assert scores == pytest.approx(expected["scores"], abs=0.03)  # it was run in bf16
+    (released,) = expected["rounds"]
+    assert_holds(
+        finlabel("rounds", "calls").json, [{k: released[k] for k in released.keys() - {"model"}}]
+    )
+    assert finlabel("train", "calls").json["round"] == 2
+
+
+def test_what_an_old_base_was_adapted_on_cannot_become_held_out(expected, finlabel):
+    pool = [r for r in expected["project"]["labels"] if r["split"] == "train" and not r["votes"]]
+    samples.write_csv(Path("in.csv"), [[row["text"]] for row in pool[:20]], ["text"])
+    assert finlabel("import", "calls", "in.csv", "--split", "test").json["moved"] == 0
+
+
+def test_an_old_sheet_brings_its_edits_and_no_stale_cell(expected, finlabel):
+    stale, edited = [r for r in expected["project"]["labels"] if r["label"] == "positive"][:2]
+    finlabel("label", "calls", stale["id"], "neutral")
+    sheet = Path("sheet.csv").read_text(encoding="utf-8")
+    sheet = sheet.replace(f"{edited['text']},positive", f"{edited['text']},negative")
+    Path("sheet.csv").write_text(sheet, encoding="utf-8")
+    assert finlabel("import", "calls", "sheet.csv").json["labels"] == 1
+    labels = {row["id"]: row["label"] for row in written(finlabel, "export", "calls", "--all")}
+    before = {row["id"]: row["label"] for row in expected["project"]["labels"]}
+    assert labels == before | {stale["id"]: "neutral", edited["id"]: "negative"}
+
+
+def test_a_project_that_cannot_be_written_to_is_read_without_being_migrated(expected):
+    with read_only(Path("calls")) as finlabel:
+        assert finlabel("export", "calls", "out.jsonl", "--all").returncode == 0
+    assert_holds(samples.read_jsonl(Path("out.jsonl")), expected["project"]["labels"])
