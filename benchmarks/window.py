@@ -8,6 +8,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -19,7 +20,7 @@ from PySide6.QtWidgets import QApplication
 
 import annotator
 import model_core
-from annotator.core.importing import Source
+from annotator.core.importing import Source, import_files
 from annotator.core.project import Project
 from annotator.gui import app
 from annotator.gui.dialogs import imports
@@ -36,7 +37,9 @@ from benchmarks.common import (
 )
 from model_core.schemes import SENTIMENT
 from model_core.texts import SPLITS
+from tests import postgres
 from tests.gui.driving import activate, pause, press, until
+from tests.links import Link
 
 # Each prints as soon as the widget that it waits for is first painted.
 _LAUNCH = """
@@ -65,7 +68,9 @@ class Painted(QObject):
         return False
 
 
-def latencies(window: MainWindow, count: int, *, training: bool = False) -> dict[str, float]:
+def latencies(
+    window: MainWindow, count: int, *, training: bool = False, gap: float = 0.08
+) -> dict[str, float]:
     """From the key press to the end of the next sentence's painting, in milliseconds."""
     assert window.workspace
     loop = window.workspace.loop
@@ -78,7 +83,7 @@ def latencies(window: MainWindow, count: int, *, training: bool = False) -> dict
         if training and not (loop.step == "train" and loop.losses):
             loop.retrain()
             until(lambda: loop.step == "train" and loop.losses, 300)
-        pause(0.08)
+        pause(gap)
         before, began = painted.count, time.perf_counter()
         press(window, str(1 + len(times) % 3))
         while painted.count == before:
@@ -134,6 +139,25 @@ def speed(data: Path, scratch: Path, window: MainWindow) -> None:
     show("peak memory", **peaks)
 
 
+def server(data: Path, scratch: Path, window: MainWindow) -> None:
+    """The same project in a file, and on a server whose round trip takes 50 ms."""
+    pool, found = write_csv(scratch / "pool.csv", many_headlines(data, 10_000)), {}
+    with closing(postgres.Server()) as running, closing(Link(running.port)) as link:
+        for name, url in (("file", None), ("server", link.to(running.new_database()))):
+            project = Project.create(scratch / name, model=MODEL, server=url)
+            project.configure(automatic_rounds=False)
+            import_files(project, [Source(str(pool))])
+            link.round_trip = 0.05 * (name == "server")
+            workspace = window.adopt(project)
+            until(lambda w=workspace: w.session.offers.ranking.picks and not w.loop.step, 300)
+            workspace.loop.stop()
+            found[name] = latencies(window, 200, gap=0.25)
+            until(lambda w=workspace: w.session.tally.labeled() == 200)
+            show(name, **found[name])
+        window.close_project()
+    show("ratio", **{key: found["server"][key] / found["file"][key] for key in found["file"]})
+
+
 def session(data: Path, scratch: Path, window: MainWindow) -> None:
     """300 sentences of PhraseBank, answered from the true labels at about two a second."""
     truth = {
@@ -157,13 +181,14 @@ def session(data: Path, scratch: Path, window: MainWindow) -> None:
 
 
 if __name__ == "__main__":
-    chosen = options(__doc__, "speed", "session").parse_args()
+    chosen = options(__doc__, "speed", "server", "session").parse_args()
     with tempfile.TemporaryDirectory() as name:
         os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = name
         main_window = app.start(QApplication([]))
         activate(main_window)
         sys.excepthook = sys.__excepthook__
         try:
-            {"speed": speed, "session": session}[chosen.part](chosen.data, Path(name), main_window)
+            parts = {"speed": speed, "server": server, "session": session}
+            parts[chosen.part](chosen.data, Path(name), main_window)
         finally:
             main_window.close()
