@@ -1,5 +1,6 @@
 """How many test headlines are training headlines but for what was put before or after them."""
 
+import csv
 import random
 import re
 import tempfile
@@ -34,7 +35,7 @@ def reissued(headlines: list[str]) -> dict[str, bytes]:
     """Three copies of each, with a start and an end drawn for every copy."""
     rng = random.Random(0)
     return {
-        rng.choice(_BEFORE) + text.strip() + rng.choice(_AFTER): wording(text)
+        rng.choice(_BEFORE) + text.strip() + rng.choice(_AFTER): text.encode()
         for text in headlines
         for _ in range(3)
     }
@@ -45,6 +46,9 @@ def main(data: Path, scratch: Path) -> None:
     texts = (row["headline"].strip() for row in wire)
     measure("reuters", {text: wording(_MARKS.sub("", text)) for text in texts}, scratch)
     measure("sentfin", reissued([row["text"] for row in sentfin(data)]), scratch)
+    with (data / "gold" / "gold_headlines.tsv").open(encoding="utf-8", newline="") as file:
+        gold = [row["News"] for row in csv.DictReader(file, delimiter="\t")]
+    measure("gold", reissued(gold), scratch)
 
 
 if __name__ == "__main__":

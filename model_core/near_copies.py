@@ -27,13 +27,16 @@ _MIN_RUN = 3  # words; a shorter text is a near-copy only of its equal
 _TELLING_RUN = 5  # a shorter run counts only where it is a third of the text
 # Each length that a key can have is one more pass over every text.
 _RUN_LENGTHS = np.array([_TELLING_RUN, 6, 7, 8, 10, 12, 15, 19, 24, 30, 38, 48, 60])
+_MIN_CORE, _MIN_CORE_SHARE = 5, 0.4  # words, and of the text; else all of it is its core
 _MAX_FAMILY, _MAX_FAMILY_SHARE = 20, 0.02  # whichever is more
+_MAX_KEPT_WHOLE = 0.2  # the share of the texts that may go to training rather than be divided
 
 
 class Strictness(IntEnum):
     LOOSE = 0  # most of one text is in the other, figures aside
-    WORDS = 1  # all of it is, figures aside
-    FIGURES = 2  # all of it is, with its figures
+    WORDS = 1  # all of its core is, figures aside
+    FIGURES = 2  # all of its core is, with its figures
+    WHOLE = 3  # all of it is, with its figures
 
 
 class Keys(NamedTuple):
@@ -55,7 +58,7 @@ class Keys(NamedTuple):
                 owners.append(texts)
                 openings.append(runs.hash(starts, np.minimum(lengths, _MIN_RUN)))
                 has_length[lengths] = True
-            if strictness is not Strictness.FIGURES:
+            if strictness < Strictness.FIGURES:
                 hashes.append(words.wordings)
                 owners.append(texts)
             first += len(texts)
@@ -82,8 +85,8 @@ def among(batches: Sequence[Words], chosen: Mask) -> list[Words]:
 
 
 def families(batches: Sequence[Words], labeled: Mask) -> Families:
-    """No family is more than a small part of the texts, or of the labelled ones, unless its
-    members are alike even in their figures."""
+    """No family that draws a held-out split is more than a small part of the texts, or of the
+    labelled ones."""
     count = len(labeled)
     found = Families(np.zeros(count, int), np.zeros(count, np.uint8), np.zeros(count, np.uint64))
     members = np.arange(count)
@@ -95,6 +98,13 @@ def families(batches: Sequence[Words], labeled: Mask) -> Families:
         is_oversized = np.bincount(labels) > _limit(count)
         is_oversized |= np.bincount(labels, labeled[members]) > _limit(labeled.sum())
         if not (again := is_oversized[labels]).any():
+            break
+        is_minor = (
+            max(again.sum() / count, labeled[members[again]].sum() / max(labeled.sum(), 1))
+            < _MAX_KEPT_WHOLE
+        )
+        if strictness is Strictness.WHOLE or (strictness is Strictness.FIGURES and is_minor):
+            found.draws[members[again]] = TENTHS.index("train")  # it would swamp a held-out set
             break
         members, batches = members[again], among(batches, again)
     return found
@@ -140,14 +150,23 @@ def occurrences(
 
 
 def _key_runs(words: Words, strictness: Strictness) -> list[tuple[Ints, Ints]]:
-    """Starts and lengths: of each whole text or, loosely, of its start, its middle and its end."""
+    """Starts and lengths. Loosely, they are a text's start, its end and the middle of its core."""
     starts, counts = words.starts, words.counts
-    if strictness is not Strictness.LOOSE:
+    if strictness is Strictness.WHOLE:
         return [(starts, counts)]
+    first, last = words.cores
+    has_core = (last - first >= _MIN_CORE) & (last - first >= _MIN_CORE_SHARE * counts)
+    core_starts, core_counts = starts + first * has_core, np.where(has_core, last - first, counts)
+    if strictness is not Strictness.LOOSE:
+        return [(core_starts, core_counts)]
+    most, most_of_core = _most_of(counts), _most_of(core_counts)
+    middle = core_starts + (core_counts - most_of_core) // 2
+    return [(starts, most), (starts + counts - most, most), (middle, most_of_core)]
+
+
+def _most_of(counts: Ints) -> Ints:
     rungs = _RUN_LENGTHS.searchsorted(_SHARE * counts + 0.5, "right") - 1
-    lengths = np.minimum(counts, _RUN_LENGTHS[rungs.clip(0)])
-    slack = counts - lengths
-    return [(starts + offset, lengths) for offset in (0, slack // 2, slack)]
+    return np.minimum(counts, _RUN_LENGTHS[rungs.clip(0)])
 
 
 def _runs_in(
@@ -205,13 +224,13 @@ def _components(batches: Sequence[Words], strictness: Strictness, count: int) ->
 
 def _as_compared(batches: Sequence[Words], strictness: Strictness) -> Iterator[Words]:
     for words in batches:
-        yield words if strictness is Strictness.FIGURES else words.without_figures()
+        yield words if strictness >= Strictness.FIGURES else words.without_figures()
 
 
 def _draws(batches: Sequence[Words], strictness: Strictness, labels: Ints) -> Hashes:
     """The hash of each family's shortest text, which is the likeliest to be the bare story."""
     counts = np.concatenate([words.counts for words in batches])
-    if strictness is Strictness.FIGURES:
+    if strictness >= Strictness.FIGURES:
         own = np.concatenate([Runs(w.hashes).hash(w.starts, w.counts) >> 32 for w in batches])
     else:
         own = np.concatenate([words.wordings for words in batches])

@@ -23,9 +23,12 @@ _LINK = re.compile(rb"(https?://|www\.|pic\.twitter\.)[^\s\0]*|@\w+")
 _LINK_SIGNS = b"://", b"www.", b"pic.twitter.", b"@"
 _PUNCTUATION = re.compile(r"[^\w\0-\x7f]")
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # a character for a word
-_GAP, _LETTER, _DIGIT = range(3)
+_DASH = re.compile("[\u2013\u2014\u3010\u3011]")  # and Japanese headlines' brackets
+_GAP, _JOINT, _LETTER, _DIGIT = range(4)
 _KINDS = bytes(
-    _DIGIT if chr(code) in "0123456789" else _LETTER if code > 127 or chr(code).isalpha() else _GAP
+    {**dict.fromkeys(b":|()[]-", _JOINT), **dict.fromkeys(b"0123456789", _DIGIT)}.get(
+        code, _LETTER if code > 127 or chr(code).isalpha() else _GAP
+    )
     for code in range(256)
 )
 
@@ -34,6 +37,9 @@ class Words(NamedTuple):
     hashes: NDArray[np.uint32]  # of all the texts, end to end; odd for a figure
     counts: Ints  # of each text
     wordings: Hashes  # of each text: its letters, wherever the gaps between them fall
+    # [2, text]: the words at which its core starts and ends. That is its longest part between
+    # colons, dashes, bars and brackets, which is where leads and tails are joined on.
+    cores: Ints
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -41,16 +47,18 @@ class Words(NamedTuple):
         plain = (text.encode() if text.isascii() else _normalized(text) for text in texts)
         data = b"\0".join([b"", *(text.replace(b"\0", b" ") for text in plain), b""]).lower()
         if any(sign in data for sign in _LINK_SIGNS):
-            data = _LINK.sub(b" ", data)
+            data = _LINK.sub(b"|", data)
         codes = np.frombuffer(data, np.uint8)
         kinds = np.frombuffer(data.translate(_KINDS), np.uint8)
         edges = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
-        is_word = np.flatnonzero(kinds[edges] != _GAP)
+        is_word = np.flatnonzero(kinds[edges] >= _LETTER)
         starts, ends = edges[is_word], edges[is_word + 1]
         hashes = (Runs(codes).hash(starts, ends - starts) >> 32).astype(np.uint32)
         hashes = hashes >> 1 << 1 | (kinds[starts] == _DIGIT)
-        counts = np.diff(starts.searchsorted(np.flatnonzero(codes == 0)))
-        words = cls(hashes, counts, np.fromiter(map(wording_id, texts), np.uint64))
+        bounds = starts.searchsorted(np.flatnonzero(codes == 0))
+        joints = starts.searchsorted(_joints(codes, kinds, edges))
+        wordings = np.fromiter(map(wording_id, texts), np.uint64)
+        words = cls(hashes, np.diff(bounds), wordings, _cores(bounds, joints))
         if words.counts.max(initial=0) <= MAX_WORDS:
             return words
         return words._keeping(
@@ -66,12 +74,15 @@ class Words(NamedTuple):
 
     def of_texts(self, chosen: NDArray[np.bool_]) -> Self:
         hashes = self.hashes[chosen.repeat(self.counts)]
-        return type(self)(hashes, self.counts[chosen], self.wordings[chosen])
+        return type(self)(hashes, self.counts[chosen], self.wordings[chosen], self.cores[:, chosen])
 
     def _keeping(self, kept: NDArray[np.bool_]) -> Self:
-        places = np.flatnonzero(kept)
-        counts = np.diff(places.searchsorted(self.counts.cumsum()), prepend=0)
-        return type(self)(self.hashes[places], counts, self.wordings)
+        before = np.zeros(len(kept) + 1, np.int32)  # the kept words before each word
+        np.cumsum(kept, out=before[1:])
+        starts = self.starts
+        counts = before[starts + self.counts] - before[starts]
+        cores = before[starts + self.cores] - before[starts]
+        return type(self)(self.hashes[kept], counts, self.wordings, cores)
 
 
 class Runs:
@@ -94,6 +105,27 @@ def _powers(bits: int) -> tuple[Hashes, Hashes]:
     return powers * np.uint64(_BASE), inverses
 
 
+def _joints(codes: NDArray[np.uint8], kinds: NDArray[np.uint8], edges: Ints) -> Ints:
+    """Not the marks inside "long-term", "10:30", "2015-16" or "(3.5)", nor a minus sign."""
+    marks = edges[kinds[edges] == _JOINT]
+    before, after = kinds[marks - 1], kinds[marks + 1]
+    is_hyphen = (codes[marks] == ord("-")) & (before == _LETTER) & (after == _LETTER)
+    is_closing = (codes[marks] == ord(")")) & (before == _DIGIT)
+    return marks[~(is_hyphen | is_closing | (after == _DIGIT))]
+
+
+def _cores(bounds: Ints, joints: Ints) -> Ints:
+    """`bounds` are the words at which the texts start, and the end of the last."""
+    cuts = np.union1d(bounds, joints)
+    lengths, texts = np.diff(cuts), bounds.searchsorted(cuts[:-1], "right") - 1
+    longest = np.zeros(len(bounds) - 1, int)
+    np.maximum.at(longest, texts, lengths)
+    is_longest = lengths == longest[texts]
+    firsts = bounds[1:].copy()
+    np.minimum.at(firsts, texts[is_longest], cuts[:-1][is_longest])
+    return (np.stack([firsts, firsts + longest]) - bounds[:-1]).astype(np.int32)
+
+
 def _normalized(text: str) -> bytes:
-    folded = _PUNCTUATION.sub(" ", unicodedata.normalize("NFKC", text).casefold())
-    return _UNSPACED.sub(r" \g<0> ", folded).encode()
+    folded = _DASH.sub(" | ", unicodedata.normalize("NFKC", text).casefold())
+    return _UNSPACED.sub(r" \g<0> ", _PUNCTUATION.sub(" ", folded)).encode()

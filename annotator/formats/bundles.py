@@ -87,7 +87,7 @@ class Line(Struct):
     split: Split
     rows: Annotated[list[Place], Meta(min_length=1)]
     annotations: list[Act]
-    strictness: Annotated[int, Meta(ge=0, le=2)] = 0
+    strictness: Annotated[int, Meta(ge=0, le=3)] = 0
 
 
 class _Version(Struct):

@@ -103,7 +103,7 @@ def unlearned(data: Data, known: Learned, *, spare_part: int | None = None) -> D
     Questions about two years' figures are two questions, so figures count."""
 
     def is_new(texts: Sequence[str]) -> list[bool]:
-        return (~known.covers(texts, Strictness.FIGURES)).tolist()
+        return (~known.covers(texts, Strictness.WHOLE)).tolist()
 
     if isinstance(data, Searches):
         return data.take(list(compress(range(len(data.queries)), is_new(data.queries))))

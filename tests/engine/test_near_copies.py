@@ -35,6 +35,10 @@ def test_a_story_is_known_whatever_is_put_around_it(before, after, joint):
         (f"UPDATE 1-{STORY}", f"RPT-{STORY}"),
         (f"Breaking news: {STORY}", f"{STORY} - sources say"),
         (f"RT @one: {STORY} pic.twitter.com/abc", f"{STORY} via @other www.example.com/x"),
+        (
+            "Morning market note - Sebi revamps its trustee norms | Daily Business",
+            "(Wire) Sebi revamps its trustee norms (the full story will follow)",
+        ),
         ("U.S. sales rose 4%.", "us sales rose 12 %"),
         ("Nokia’s profit beats forecasts", "Flash: Nokia's profit beats forecasts"),
         ("売上高は前年同期比で増加しました", "【速報】売上高は前年同期比で増加しました(共同)"),
@@ -60,6 +64,13 @@ def test_a_template_is_told_apart_by_its_figures_even_when_only_the_labels_are_t
     pool = stories(2000)
     assert len(set(labels_of(template + pool)[:30])) == 1
     assert len(set(labels_of(template + pool, [True] * 30 + [False] * 2000)[:30])) == 30
+
+
+def test_copies_within_a_template_are_still_known_by_their_core():
+    template = [f"Net income was {n} against {n + 7}" for n in range(30)]
+    labels = labels_of([f"{lead}{text}" for lead in ("UPDATE 1-", "Wire: ") for text in template])
+    assert (labels[:30] == labels[30:], len(set(labels))) == (True, 30)
+    assert len(set(labels_of([f"Net income for the year: {n} vs 4" for n in range(30)]))) == 30
 
 
 def test_each_text_is_compared_at_its_own_strictness():
