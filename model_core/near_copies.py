@@ -8,7 +8,7 @@ a family that is too large for one split is compared again, more strictly.
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,9 +62,9 @@ class Keys(NamedTuple):
                 hashes.append(words.wordings)
                 owners.append(texts)
             first += len(texts)
-        order = (joined := np.concatenate(hashes)).argsort()
-        lengths = np.flatnonzero(has_length)
-        return cls(joined[order], np.concatenate(owners)[order], lengths, np.concatenate(openings))
+        found = cls(_taken(hashes), _taken(owners), np.flatnonzero(has_length), _taken(openings))
+        order = found.hashes.argsort()
+        return found._replace(hashes=found.hashes[order], owners=found.owners[order])
 
 
 class Families(NamedTuple):
@@ -201,7 +201,7 @@ class _Sieve:
         self._table[self._slots(hashes)] = True
 
     def passes(self, hashes: Hashes) -> Mask:
-        return self._table[self._slots(hashes)]
+        return self._table.take(self._slots(hashes))
 
     def _slots(self, hashes: Hashes) -> Ints:
         return (hashes >> self._shift).view(np.int64)
@@ -211,15 +211,29 @@ def _components(batches: Sequence[Words], strictness: Strictness, count: int) ->
     keys = Keys.of(batches, strictness)
     hashes, owners = keys.hashes, keys.owners
     twins = np.flatnonzero(hashes[1:] == hashes[:-1])
-    links = [(owners[twins], owners[twins + 1])]
+    labels = _joined(np.arange(count, dtype=np.int32), owners[twins], owners[twins + 1])
     for texts, places in occurrences(hashes, keys.lengths, batches, strictness, keys.openings):
-        others = owners[places]
-        links.append((texts[texts != others], others[texts != others]))
-    first, second = map(np.concatenate, zip(*links, strict=True))
+        labels = _joined(labels, texts, owners[places])
+    return labels
+
+
+def _joined(labels: Ints, first: Ints, second: Ints) -> Ints:
+    """The labels once each of the `first` texts is in one family with its `second`."""
     from scipy.sparse import coo_array, csgraph  # slow to import
 
-    graph = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
-    return csgraph.connected_components(graph, directed=False)[1]
+    first, second = labels[first], labels[second]
+    apart = first != second
+    if not apart.any():
+        return labels
+    graph = coo_array((np.ones(apart.sum()), (first[apart], second[apart])), (len(labels),) * 2)
+    return csgraph.connected_components(graph, directed=False)[1][labels]
+
+
+def _taken(parts: list[Any]) -> Any:
+    """Joined, and the list emptied, so that they are not held twice."""
+    joined = np.concatenate(parts)
+    parts.clear()
+    return joined
 
 
 def _as_compared(batches: Sequence[Words], strictness: Strictness) -> Iterator[Words]:

@@ -73,6 +73,8 @@ class Words(NamedTuple):
         return self._keeping(self.hashes & 1 == 0)
 
     def of_texts(self, chosen: NDArray[np.bool_]) -> Self:
+        if chosen.all():
+            return self
         hashes = self.hashes[chosen.repeat(self.counts)]
         return type(self)(hashes, self.counts[chosen], self.wordings[chosen], self.cores[:, chosen])
 
@@ -95,7 +97,10 @@ class Runs:
 
     def hash(self, starts: Ints, lengths: Ints | int) -> Hashes:
         """The high bits are the well mixed ones."""
-        return (self._sums[starts + lengths] - self._sums[starts]) * self._inverses[starts]
+        found = self._sums.take(starts + lengths)
+        found -= self._sums.take(starts)
+        found *= self._inverses.take(starts)
+        return found
 
 
 @cache
@@ -116,7 +121,8 @@ def _joints(codes: NDArray[np.uint8], kinds: NDArray[np.uint8], edges: Ints) -> 
 
 def _cores(bounds: Ints, joints: Ints) -> Ints:
     """`bounds` are the words at which the texts start, and the end of the last."""
-    cuts = np.union1d(bounds, joints)
+    cuts = np.sort(np.concatenate([bounds, joints]))
+    cuts = cuts[np.diff(cuts, prepend=-1) > 0]  # several times faster than np.unique
     lengths, texts = np.diff(cuts), bounds.searchsorted(cuts[:-1], "right") - 1
     longest = np.zeros(len(bounds) - 1, int)
     np.maximum.at(longest, texts, lengths)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from operator import itemgetter
 from typing import IO, Any
 
-_BUCKETS = 1024  # ids are hashes, so equal ranges hold equal numbers of rows
+_BUCKETS, _SHIFT = 2**10, 63 - 10  # ids are hashes, so equal ranges hold equal numbers of rows
 _HELD, _HELD_BYTES = 50_000, 50_000_000  # in memory between writes
 _PIECE, _PIECE_BYTES = 5_000, 10_000_000  # handed out at once: one short transaction's worth
+
+_NO_SHARING = 2  # the marshal version that does not look for repeated objects, which is slow
 
 Item = tuple[Any, ...]  # starts with the id; made of plain values
 
@@ -22,7 +24,7 @@ class Spool:
     def add(self, items: Sequence[Item], size: int) -> None:
         """`size` is roughly how many bytes they take."""
         for item in items:
-            self._held[item[0] * _BUCKETS >> 63].append(item)
+            self._held[item[0] >> _SHIFT].append(item)
         self.count += len(items)
         self._held_count += len(items)
         self._held_bytes += size
@@ -30,7 +32,8 @@ class Spool:
             self._held_count = self._held_bytes = 0
             for held, written in zip(self._held, self._written, strict=True):
                 if held:
-                    written.append((self._file.tell(), self._file.write(marshal.dumps(held))))
+                    data = marshal.dumps(held, _NO_SHARING)
+                    written.append((self._file.tell(), self._file.write(data)))
                     held.clear()
 
     def pieces(self) -> Iterator[list[Item]]:

@@ -146,11 +146,10 @@ class _Reader:
         return Entry(text, found.get("target", ""), split, place, opinion)
 
     def _place(self, found: dict[str, str], cells: Cells) -> Place:
-        extra = {
-            name: whole_characters(text)
-            for name in self.others
-            if (text := as_text(cells.get(name)))
-        }
+        extra = {}
+        for name in self.others:
+            if text := as_text(cells.get(name)):
+                extra[name] = whole_characters(text)
         date = page = None
         if (typed := found.get("date")) and not (date := values.parse_date(typed, self.order)):
             self.notices.append(f"“{typed}” is not a date, and was kept as typed")
