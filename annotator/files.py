@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from annotator import manifests
+from annotator.errors import AlreadyExists
 from model_core.errors import UserError
 
 PARTIAL = ".partial-"  # the prefix of unfinished work, which is safe to delete
@@ -57,7 +58,7 @@ def refuse_taken(path: Path, *, replace: bool = False) -> None:
     if not path.exists() or _is_empty_folder(path):
         return
     if not replace:
-        raise UserError(f"{path} already exists. Choose another name, or replace it (--force).")
+        raise AlreadyExists(f"{path} already exists.")
     if path.is_dir():
         manifests.require_ours(path)
 

@@ -7,12 +7,12 @@ from contextlib import closing
 from functools import cache
 from pathlib import Path
 
-from annotator.core import similar
+from annotator.core.embeddings import similar
+from annotator.core.embeddings.tuning import file_searches
 from annotator.core.project import Project
-from annotator.core.tuning import file_searches
-from annotator.formats import task_files
 from annotator.formats.entries import Remarks
-from annotator.worker.orders import on_the_spot
+from annotator.formats.tasks import task_files
+from annotator.worker.runner import Runner
 from benchmarks.common import (
     finlabel,
     many_headlines,
@@ -24,9 +24,9 @@ from benchmarks.common import (
     write_csv,
 )
 from model_core import hub
-from model_core.embeddings.tasks import Kind
+from model_core.embeddings.tasks import TaskKind
 
-TASKS: list[tuple[Kind, str]] = [
+TASKS: list[tuple[TaskKind, str]] = [
     ("similarity", "final"),
     ("retrieval", "financebench"),
     ("retrieval", "tatqa"),
@@ -142,7 +142,7 @@ def speed(data: Path, scratch: Path) -> None:
         "import", scratch / "p", write_csv(scratch / "pool.csv", many_headlines(data, 100_000))
     )
     with closing(Project(scratch / "p")) as project:
-        finder = similar.Finder(project, on_the_spot)
+        finder = similar.Finder(project, Runner())
         reading, _ = timed(finder.read_all)
         searches = [timed(lambda q=query: finder.search(q, 200))[0] for query in texts[:50]]
         show("100,000", reading=reading, search=statistics.median(searches), slowest=max(searches))

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog
 
-from annotator.core.importing import Source
+from annotator.core.transfer.importing import Source
 from annotator.gui import app
 from annotator.gui.dialogs import exports, imports
 from annotator.gui.qt import timer
@@ -167,7 +167,7 @@ def window(files: Files, scratch: Path) -> None:
     chosen = [Source(str(each)) for each in (files.pool, files.labels)]
     step(
         "import",
-        lambda: imports.start(workspace, workspace.loop, chosen),
+        lambda: imports.start(workspace, workspace.session, chosen),
         lambda: session.tally.sentences,
     )
     step("train", workspace.loop.retrain, lambda: session.rounds)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from annotator.core.study_plans import STUDIES
+from annotator.core.studies.plans import STUDIES
 from benchmarks.common import MODEL, finlabel, options, phrasebank, show, write_csv
 from model_core import metrics
 from model_core.schemes import SCORE, SENTIMENT

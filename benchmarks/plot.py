@@ -6,10 +6,9 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtWidgets import QApplication
 
-from annotator.formats.charts import Series
-from annotator.gui.widgets.plot import Plot
+from annotator.cli.window import save_plot
+from annotator.formats.charts import Chart, Series
 
 MARKS = (50, 100, 250, 500, 1000)
 
@@ -20,19 +19,13 @@ def main(source: Path, out: str) -> None:
     for run in map(json.loads, source.read_text().splitlines()):
         accuracy = {point["labels"]: point["accuracy"] for point in run["curve"]}
         runs[run["strategy"]].append([accuracy[mark] for mark in MARKS])
-    plot = Plot("Labels, validation included", "Test accuracy")
-    plot.show_series(
-        [
-            Series(MARKS, np.mean(seeds, 0), name, (np.min(seeds, 0), np.max(seeds, 0)))
-            for name, seeds in sorted(runs.items())
-        ]
-    )
-    plot.resize(720, 400)
-    plot.show()
-    QApplication.processEvents()
-    plot.grab().save(out)
+    series = [
+        Series(MARKS, np.mean(seeds, 0), name, (np.min(seeds, 0), np.max(seeds, 0)))
+        for name, seeds in sorted(runs.items())
+    ]
+    chart = Chart("Labels, validation included", "Test accuracy", series)
+    save_plot(chart, Path(out), overwrite=True)
 
 
 if __name__ == "__main__":
-    application = QApplication([])
     main(Path(sys.argv[1]), sys.argv[2])

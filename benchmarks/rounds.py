@@ -10,9 +10,9 @@ import numpy as np
 import small_text
 import transformers
 
-from annotator.core import training
+from annotator.core.learning import training
 from annotator.core.project import Project
-from annotator.worker.orders import on_the_spot
+from annotator.worker.runner import Runner
 from benchmarks import peers
 from benchmarks.common import (
     MODEL,
@@ -24,7 +24,6 @@ from benchmarks.common import (
     timed,
     write_csv,
 )
-from model_core.progress import quietly
 from model_core.schemes import SENTIMENT
 
 
@@ -75,8 +74,8 @@ def later(data: Path, scratch: Path) -> None:
         "train",
     )
     with closing(Project(scratch / "p")) as project:
-        training.train(project, on_the_spot(quietly))
-        ours, _ = timed(lambda: training.train(project, on_the_spot(quietly), seed=1))
+        training.train(project, Runner())
+        ours, _ = timed(lambda: training.train(project, Runner(), seed=1))
     show("finlabel round", seconds=ours)
 
     def dataset(texts: list[str], labels: list[int]) -> small_text.TransformersDataset:

@@ -12,7 +12,7 @@ import torch
 import transformers
 
 from annotator import cli
-from annotator.core import models
+from annotator.core.learning import models
 from annotator.core.project import Project
 from annotator.worker.jobs import models as loaded
 from benchmarks import peers

@@ -14,22 +14,23 @@ from pathlib import Path
 
 import torch
 
-from annotator.core import bundles, evaluation, merging, ranking, rounds, safekeeping, training
-from annotator.core.importing import Source, import_files
-from annotator.core.labeling import Labeler
-from annotator.core.offers import Offers
-from annotator.core.project import Project
+from annotator.core.labeling import bundles, merging
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.queue import LabelQueue
+from annotator.core.learning import evaluation, ranking, rounds, training
+from annotator.core.project import Project, backups
+from annotator.core.transfer.importing import Source, import_files
+from annotator.errors import Unreachable
 from annotator.store import annotations, sentences, versions
-from annotator.store.database import Unreachable
 from annotator.store.sentences import Filter
 from annotator.store.status import with_status
-from annotator.worker.orders import on_the_spot
+from annotator.worker.runner import Runner
 from benchmarks.common import show
-from model_core.progress import quietly
+from model_core.schemes import SENTIMENT
 from tests import postgres, samples
 
 FORK = multiprocessing.get_context("fork")
-RUN = on_the_spot(quietly)
+RUN = Runner()
 _BATCH = 6000
 
 
@@ -41,18 +42,18 @@ def pool_file(folder: Path, name: str, count: int, *, labeled: bool = False) -> 
 def label_for_ever(
     project: Project, name: str, acknowledge: Connection, limit: int = 10**9
 ) -> None:
-    offers = Offers(project, name, ranking.load(project))
+    queue = LabelQueue(project, name, ranking.load(project))
     tally = sentences.tally(project.database)
-    offer = None
+    candidate = None
     while limit:
         with suppress(
             Unreachable
         ):  # as in the window: the sentence stays, and the key is pressed again
-            offer = offer or offers.next(tally)
-            assert offer
-            Labeler(project, name).label(offer.sentence.id, offer.sentence.id % 3)
-            acknowledge.send(offer.sentence.id)
-            offer, limit = None, limit - 1
+            candidate = candidate or queue.next(tally)
+            assert candidate
+            Labeler(project, name).label(candidate.sentence.id, candidate.sentence.id % 3)
+            acknowledge.send(candidate.sentence.id)
+            candidate, limit = None, limit - 1
 
 
 def kills(scratch: Path, count: int) -> None:
@@ -67,7 +68,7 @@ def kills(scratch: Path, count: int) -> None:
         "import": lambda project, pipe: import_files(project, [imported]),
         "merge": lambda project, pipe: merging.merge_all(project, [bundle]),
         "training": lambda project, pipe: training.train(project, RUN),
-        "backup": lambda project, pipe: [safekeeping.back_up(project) for _ in range(9)],
+        "backup": lambda project, pipe: [backups.back_up(project) for _ in range(9)],
     }
     durations: dict[str, float] = {}
     for number in range(-len(activities), count):  # first once each to the end, to time it
@@ -112,8 +113,8 @@ def verify(folder: Path, acknowledged: list[int]) -> None:
         found = {s.id: s for s in sentences.each(database, ids)}
         histories = annotations.histories(database, ids)
         assert all(found[id_].value == id_ % 3 for id_ in acknowledged), "a label was lost"
-        assert all(s == with_status(s, histories.get(s.id, []), False) for s in found.values())
-        assert all(safekeeping.labels_in(each) for each in safekeeping.available(folder))
+        assert all(s == with_status(s, histories.get(s.id, []), SENTIMENT) for s in found.values())
+        assert all(backups.labels_in(each) for each in backups.available(folder))
         assert all(
             evaluation.held_out(project, RUN, "test", each) for each in rounds.every(project)
         )

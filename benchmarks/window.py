@@ -20,8 +20,8 @@ from PySide6.QtWidgets import QApplication
 
 import annotator
 import model_core
-from annotator.core.importing import Source, import_files
 from annotator.core.project import Project
+from annotator.core.transfer.importing import Source, import_files
 from annotator.gui import app
 from annotator.gui.dialogs import imports
 from annotator.gui.window import MainWindow
@@ -77,7 +77,7 @@ def latencies(
     page = window.workspace.show_page("Label")
     painted = Painted()
     times = []
-    for passage in (page.sentence, page.long_sentence):
+    for passage in (page.card.sentence, page.card.long_sentence):
         passage.installEventFilter(painted)
     while len(times) < count:
         if training and not (loop.step == "train" and loop.losses):
@@ -108,11 +108,11 @@ def speed(data: Path, scratch: Path, window: MainWindow) -> None:
 
     (small := Project(scratch / "1000")).configure(automatic_rounds=False)
     loop = window.adopt(small).loop
-    until(lambda: loop.session.offers.ranking.picks and not loop.step)
+    until(lambda: loop.session.queue.ranking.picks and not loop.step)
     loop.stop()
     show("idle, 1,000 sentences", **(idle := latencies(window, 300)))
 
-    imports.start(window.workspace, loop, [Source(str(scratch / "pool.csv"))])
+    imports.start(window.workspace, loop.session, [Source(str(scratch / "pool.csv"))])
     during = []
     while loop.session.tally.sentences < 10**6:
         during.append(latencies(window, 10)["p99_ms"])
@@ -149,7 +149,7 @@ def server(data: Path, scratch: Path, window: MainWindow) -> None:
             import_files(project, [Source(str(pool))])
             link.round_trip = 0.05 * (name == "server")
             workspace = window.adopt(project)
-            until(lambda w=workspace: w.session.offers.ranking.picks and not w.loop.step, 300)
+            until(lambda w=workspace: w.session.queue.ranking.picks and not w.loop.step, 300)
             workspace.loop.stop()
             found[name] = latencies(window, 200, gap=0.25)
             until(lambda w=workspace: w.session.tally.labeled() == 200)
@@ -169,10 +169,10 @@ def session(data: Path, scratch: Path, window: MainWindow) -> None:
     page = workspace.show_page("Label")
     for _ in range(300):
         pause(0.45)
-        offered_by[page.offer.model or page.offer.reason] = (
-            offered_by.get(page.offer.model or page.offer.reason, 0) + 1
+        offered_by[page.candidate.model or page.candidate.reason] = (
+            offered_by.get(page.candidate.model or page.candidate.reason, 0) + 1
         )
-        press(window, str(SENTIMENT.classes.index(truth[page.offer.sentence.text]) + 1))
+        press(window, str(SENTIMENT.classes.index(truth[page.candidate.sentence.text]) + 1))
     before = workspace.session.tally.labeled(), len(workspace.session.rounds)
     window.close_project()
     status = finlabel("status", folder)

@@ -13,8 +13,7 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog, QTabWidget, QWidget
 
-from annotator.core import demo
-from annotator.core.project import Project
+from annotator.core.project import Project, demo
 from annotator.gui import app, preferences, theme
 from annotator.gui.session import Notice
 from annotator.gui.window import MainWindow
@@ -47,9 +46,11 @@ def trained_demo(window: MainWindow, scratch: Path) -> Workspace:
     until(lambda: workspace.session.rounds, 300)
     workspace.session.noticed.emit(Notice("", topic="project"))
     label = workspace.show_page("Label")
-    while not (label.offer.reason.startswith("close call") and len(label.offer.sentence.text) > 70):
+    while not (
+        label.candidate.reason.startswith("close call") and len(label.candidate.sentence.text) > 70
+    ):
         press(window, "s")
-    label.saved.clear()
+    label.card.saved.clear()
     return workspace
 
 

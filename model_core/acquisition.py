@@ -17,22 +17,22 @@ _NEAR_COPY = 0.85  # the cosine between two sentences' words
 _TOPICS = 30
 
 
-class Pick(NamedTuple):
-    place: int
+class Query(NamedTuple):
+    position: int
     reason: str
 
 
-class _Stored(NamedTuple):
-    """Stands in for small-text's classifier. Its "data set" is an array of places."""
+class _StoredClassifier(NamedTuple):
+    """Stands in for small-text's classifier. Its "data set" is an array of indices."""
 
     probabilities: Floats
     vectors: Floats
 
-    def predict_proba(self, places: Any) -> Floats:
-        return self.probabilities[places]
+    def predict_proba(self, indices: Any) -> Floats:
+        return self.probabilities[indices]
 
-    def embed(self, places: Any, return_proba: bool = True) -> tuple[Floats, Floats]:
-        return self.vectors[places], self.probabilities[places]
+    def embed(self, indices: Any, return_proba: bool = True) -> tuple[Floats, Floats]:
+        return self.vectors[indices], self.probabilities[indices]
 
 
 def _close_call(shares: Floats) -> str:
@@ -68,40 +68,42 @@ def rank(
     vectors: Floats,
     count: int,
     seed: int = 0,
-) -> list[Pick]:
+) -> list[Query]:
     """Up to `count` sentences, the most useful first."""
-    places = np.arange(len(texts))
-    if strategy == "random" or not len(places):
-        return at_random(len(places), count, seed)
+    indices = np.arange(len(texts))
+    if strategy == "random" or not len(indices):
+        return at_random(len(indices), count, seed)
     create, reason = _STRATEGIES[strategy]
-    if scheme.continuous and strategy == "breaking-ties":
+    if not scheme.has_probabilities and strategy == "breaking-ties":
         # Between two bands every score is a tie. What counts is how far the layers disagree.
         create, reason = _STRATEGIES["entropy"][0], lambda _: "the layers disagree on its score"
     chooser = create(probabilities.shape[1])
     arguments = (
-        _Stored(probabilities.astype(float), vectors),
-        places,
-        places,
-        places[:0],
-        places[:0],
+        _StoredClassifier(probabilities.astype(float), vectors),
+        indices,
+        indices,
+        indices[:0],
+        indices[:0],
     )
     if isinstance(chooser, query_strategies.ConfidenceBasedQueryStrategy):
         order = chooser.score(*arguments).argsort(kind="stable")  # `query` returns no order
     else:
         with warnings.catch_warnings(action="ignore"):  # about identical sentences
             order = (
-                chooser.query(*arguments, n=min(count, len(places))) if len(places) > 10 else places
+                chooser.query(*arguments, n=min(count, len(indices)))
+                if len(indices) > 10
+                else indices
             )
     chosen = _near_copies_last(order[: 2 * count].tolist(), texts)[:count]
-    return [Pick(place, reason(probabilities[place])) for place in chosen]
+    return [Query(index, reason(probabilities[index])) for index in chosen]
 
 
-def at_random(size: int, count: int, seed: int = 0) -> list[Pick]:
+def at_random(size: int, count: int, seed: int = 0) -> list[Query]:
     shuffled = np.random.default_rng(seed).permutation(size)
-    return [Pick(int(place), "picked at random") for place in shuffled[:count]]
+    return [Query(int(index), "picked at random") for index in shuffled[:count]]
 
 
-def varied(texts: Sequence[str], count: int, seed: int = 0) -> list[Pick]:
+def varied(texts: Sequence[str], count: int, seed: int = 0) -> list[Query]:
     """With no model yet: the most typical sentence of each topic, then the rest at random."""
     typical = []
     if len(texts) > 2 * _TOPICS:
@@ -113,14 +115,14 @@ def varied(texts: Sequence[str], count: int, seed: int = 0) -> list[Pick]:
         typical = distances.argmin(0).tolist()
     rest = np.random.default_rng(seed).permutation(len(texts)).tolist()
     order = _near_copies_last([*dict.fromkeys(typical + rest)][: 2 * count], texts)
-    return [Pick(place, "picked for variety") for place in order[:count]]
+    return [Query(index, "picked for variety") for index in order[:count]]
 
 
 def _near_copies_last(order: list[int], texts: Sequence[str]) -> list[int]:
     """Filings repeat themselves, and one label teaches as much as ten on the same wording."""
     if not order:
         return order
-    words = _words([texts[place] for place in order], 2**18)
+    words = _words([texts[each] for each in order], 2**18)
     repeats = np.tril((words @ words.T).toarray() > _NEAR_COPY, -1).any(1)
     return [order[index] for index in repeats.argsort(kind="stable")]
 

@@ -1,8 +1,6 @@
-"""From several people's votes to one label, and how far the people agree."""
+"""Votes, and how far the people who gave them agree."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean, pstdev
+from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -29,25 +27,6 @@ class Consensus(NamedTuple):
 def tier(share: float) -> int | None:
     """The highest tier that a majority of this size reaches. Half is no majority."""
     return max(level for level in LEVELS if level <= share * 100) if share > 0.5 else None
-
-
-def consensus(
-    votes: Sequence[Vote], *, continuous: bool, decision: Vote | None = None
-) -> Consensus:
-    """The label that votes add up to. A decision sets the label, but cannot add agreement."""
-    values = [vote.value for vote in votes]
-    if len(votes) < 2:
-        vote = decision or (votes[0] if votes else None)
-        if vote is None:
-            return Consensus()
-        return Consensus(vote.value, vote.stated, "stated" if vote.stated else None)
-    if continuous:
-        return Consensus(decision.value if decision else fmean(values), spread=pstdev(values))
-    value = decision.value if decision else Counter(values).most_common(1)[0][0]
-    level = tier(values.count(value) / len(values))
-    if level is None:
-        return Consensus(decision.value if decision else None)
-    return Consensus(value, level, "measured")
 
 
 def count_votes(items: Iterable[Iterable[int]], classes: int) -> Floats:
@@ -93,8 +72,8 @@ def pair_tables(items: Iterable[Mapping[str, int]], classes: int) -> dict[tuple[
     tables: dict[tuple[str, str], Floats] = {}
     for votes in items:
         names = sorted(votes)
-        for place, first in enumerate(names):
-            for second in names[place + 1 :]:
+        for index, first in enumerate(names):
+            for second in names[index + 1 :]:
                 table = tables.setdefault((first, second), np.zeros((classes, classes)))
                 table[votes[first], votes[second]] += 1
     return tables

@@ -35,10 +35,7 @@ class Examples:
 
     def weights(self, scheme: Scheme, recipe: Recipe) -> Floats:
         """Each label's share of the loss, averaging 1: more for rare classes and firm labels."""
-        weights = np.ones(len(self))
-        if not scheme.continuous:
-            bands = scheme.bands(self.values)
-            weights *= np.bincount(bands)[bands] ** -float(recipe.class_balance)
+        weights = scheme.frequencies(self.values) ** -recipe.class_balance
         if recipe.weigh_agreement:
             # Uncertainty sampling fills a small set with sentences that people dispute.
             power = 3 if len(self) < _LARGE else 1

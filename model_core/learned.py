@@ -20,7 +20,7 @@ from model_core.words import Hashes, Words
 FILE = "learned.finlabel"  # numpy's npz, under a name that no loader takes for weights
 
 
-class _Stored(NamedTuple):
+class _StoredKeys(NamedTuple):
     hashes: Hashes
     lengths: Ints
 
@@ -28,7 +28,9 @@ class _Stored(NamedTuple):
 @dataclass(frozen=True)
 class Learned:
     texts: list[Words] = field(default_factory=list)  # where they are at hand
-    stored: list[dict[Strictness, _Stored]] = field(default_factory=list)  # from models' folders
+    stored: list[dict[Strictness, _StoredKeys]] = field(
+        default_factory=list
+    )  # from models' folders
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> Self:
@@ -42,7 +44,7 @@ class Learned:
         try:
             with np.load(folder / FILE) as arrays:
                 keys = {
-                    each: _Stored(arrays[f"hashes{each}"], arrays[f"lengths{each}"])
+                    each: _StoredKeys(arrays[f"hashes{each}"], arrays[f"lengths{each}"])
                     for each in Strictness
                 }
         except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
@@ -78,11 +80,16 @@ class Learned:
             covered[texts] = True
         # The other way round: the learned text is the one with more before or after it.
         keys = Keys.of(batches, strictness)
-        for _, places in occurrences(keys.hashes, keys.lengths, self.texts, strictness):
-            covered[keys.owners[np.isin(keys.hashes, keys.hashes[places])]] = True
+        for _, indices in occurrences(keys.hashes, keys.lengths, self.texts, strictness):
+            covered[keys.owners[np.isin(keys.hashes, keys.hashes[indices])]] = True
         return covered
 
-    def _keys(self, strictness: Strictness) -> _Stored:
+    def _keys(self, strictness: Strictness) -> _StoredKeys:
         keys = Keys.of(self.texts or batches_of([]), strictness)
-        parts = [_Stored(keys.hashes, keys.lengths), *(each[strictness] for each in self.stored)]
-        return _Stored(*(np.unique(np.concatenate(arrays)) for arrays in zip(*parts, strict=True)))
+        parts = [
+            _StoredKeys(keys.hashes, keys.lengths),
+            *(each[strictness] for each in self.stored),
+        ]
+        return _StoredKeys(
+            *(np.unique(np.concatenate(arrays)) for arrays in zip(*parts, strict=True))
+        )

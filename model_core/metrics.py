@@ -7,8 +7,8 @@ import numpy as np
 from model_core.arrays import Floats, Ints
 from model_core.schemes import Scheme
 
-FEWEST_TO_SCORE = 50  # below this many held-out labels, a score is noise
-FEWEST_IN_GROUP = 10  # a part of a set is shown with its wide interval from this size
+MIN_TO_SCORE = 50  # below this many held-out labels, a score is noise
+MIN_IN_GROUP = 10  # a part of a set is shown with its wide interval from this size
 _RESAMPLES = 400
 TITLES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "mse": "MSE", "r2": "R²"}
 
@@ -48,10 +48,9 @@ def confusion(scheme: Scheme, truth: Floats, predicted: Floats) -> Ints:
 
 
 def measure(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, float]:
-    once = np.ones((1, len(truth)))
-    return {
-        name: float(score[0]) for name, score in _scores(scheme, truth, predicted, once).items()
-    }
+    once = np.full((1, len(truth)), 1 / len(truth))
+    scores = scheme.metrics(truth, predicted, once)
+    return {name: float(score[0]) for name, score in scores.items()}
 
 
 def layer_score(scheme: Scheme, truth: Floats, predicted: Floats) -> float:
@@ -59,18 +58,18 @@ def layer_score(scheme: Scheme, truth: Floats, predicted: Floats) -> float:
 
 
 def estimate(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, Estimate]:
-    resampled = _scores(scheme, truth, predicted, _resamples(len(truth)))
+    resampled = scheme.metrics(truth, predicted, _resamples(len(truth)))
     return {
         name: _interval(value, resampled[name])
         for name, value in measure(scheme, truth, predicted).items()
     }
 
 
-def is_clearly_worse(scheme: Scheme, truth: Floats, challenger: Floats, holder: Floats) -> bool:
+def is_clearly_worse(scheme: Scheme, truth: Floats, challenger: Floats, incumbent: Floats) -> bool:
     """Whether one set of predictions loses to another in nine resamples out of ten."""
-    counts = _resamples(len(truth))
+    shares = _resamples(len(truth))
     new, old = (
-        _scores(scheme, truth, side, counts)[scheme.headline] for side in (challenger, holder)
+        scheme.metrics(truth, side, shares)[scheme.headline] for side in (challenger, incumbent)
     )
     return bool((new < old).mean() > 0.9)
 
@@ -87,35 +86,10 @@ def reliability(truth: Floats, probabilities: Floats, bins: int = 5) -> tuple[Fl
 
 
 def _resamples(size: int) -> Floats:
-    """[resamples, size]: how often each item is drawn. Seeded, so that a page shows one
-    interval."""
-    return (
-        np.random.default_rng(0)
-        .multinomial(size, np.full(size, 1 / size), _RESAMPLES)
-        .astype(float)
-    )
+    """[resamples, size]: each item's share of a draw. Seeded, so that a page shows one interval."""
+    return np.random.default_rng(0).multinomial(size, np.full(size, 1 / size), _RESAMPLES) / size
 
 
 def _interval(value: float, resampled: Floats) -> Estimate:
     low, high = np.nanpercentile(resampled, [2.5, 97.5])
     return Estimate(value, float(low), float(high))
-
-
-def _scores(scheme: Scheme, truth: Floats, predicted: Floats, counts: Floats) -> dict[str, Floats]:
-    shares = counts / len(truth)
-    if scheme.continuous:
-        mse = shares @ (truth - predicted) ** 2
-        variance = shares @ truth**2 - (shares @ truth) ** 2
-        return {"mse": mse, "r2": np.where(variance > 1e-9, 1 - mse / variance.clip(1e-9), 0)}
-    macro_f1 = np.nanmean(_f1(scheme, truth, predicted, counts), axis=1)
-    return {"accuracy": shares @ (truth == predicted), "macro_f1": macro_f1}
-
-
-def _f1(scheme: Scheme, truth: Floats, predicted: Floats, counts: Floats) -> Floats:
-    """[resamples, classes]; NaN for a class that is neither present nor predicted."""
-    actual, called = (
-        np.eye(len(scheme.classes))[scheme.bands(side)] for side in (truth, predicted)
-    )
-    with np.errstate(invalid="ignore"):
-        f1: Floats = 2 * (counts @ (actual * called)) / (counts @ (actual + called))
-    return f1

@@ -141,9 +141,9 @@ def occurrences(
         texts, runs = map(np.concatenate, zip(*found, strict=True))
         order = runs.argsort()  # a search in order misses the cache far less
         texts, runs = texts[order], runs[order]
-        places = hashes.searchsorted(runs).clip(max=len(hashes) - 1)
-        is_match = hashes[places] == runs
-        return texts[is_match].astype(np.int32), places[is_match].astype(np.int32)
+        indices = hashes.searchsorted(runs).clip(max=len(hashes) - 1)
+        is_match = hashes[indices] == runs
+        return texts[is_match].astype(np.int32), indices[is_match].astype(np.int32)
 
     with ThreadPoolExecutor(_THREADS) as pool:  # numpy lets go of the interpreter's lock
         yield from pool.map(search, range(0, len(batches), _SEARCHED_AT_ONCE))
@@ -212,8 +212,8 @@ def _components(batches: Sequence[Words], strictness: Strictness, count: int) ->
     hashes, owners = keys.hashes, keys.owners
     twins = np.flatnonzero(hashes[1:] == hashes[:-1])
     labels = _joined(np.arange(count, dtype=np.int32), owners[twins], owners[twins + 1])
-    for texts, places in occurrences(hashes, keys.lengths, batches, strictness, keys.openings):
-        labels = _joined(labels, texts, owners[places])
+    for texts, indices in occurrences(hashes, keys.lengths, batches, strictness, keys.openings):
+        labels = _joined(labels, texts, owners[indices])
     return labels
 
 

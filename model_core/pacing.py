@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from model_core.recipe import FEWEST_LABELS
+from model_core.recipe import MIN_LABELS
 from model_core.texts import Split
 
 HELD_OUT_LABELS = 100  # a held-out set is large enough at this, or at a tenth of the training set
@@ -24,7 +24,7 @@ def split_to_offer(labeled: Mapping[Split, int], rng: Random) -> Split:
 
 
 def labels_until_round(changed: int, trained_on: int, *, on_battery: bool = False) -> int:
-    needed = max(FEWEST_LABELS, int(_GROWTH * trained_on))
+    needed = max(MIN_LABELS, int(_GROWTH * trained_on))
     return max(0, needed * (2 if on_battery and trained_on else 1) - changed)
 
 
@@ -34,7 +34,7 @@ def rest_seconds(last_round_seconds: float, *, on_battery: bool) -> float:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class CurveSlope:
     gain: float  # in score, for twice the labels
     error: float  # its standard error
 
@@ -43,7 +43,7 @@ class Outlook:
         return self.gain + self.error < _WORTHWHILE
 
 
-def outlook(labels: Sequence[int], scores: Sequence[float]) -> Outlook | None:
+def curve_slope(labels: Sequence[int], scores: Sequence[float]) -> CurveSlope | None:
     """The slope of the learning curve over about its last doubling, once four rounds span one."""
     points = sorted(dict(zip(labels, scores, strict=True)).items())
     halfway = [index for index, (count, _) in enumerate(points) if count <= points[-1][0] / 2]
@@ -51,4 +51,4 @@ def outlook(labels: Sequence[int], scores: Sequence[float]) -> Outlook | None:
         return None
     counts, recent = np.array(points[min(halfway[-1], len(points) - 4) :]).T
     (gain, _), covariance = np.polyfit(np.log2(counts), recent, 1, cov=True)
-    return Outlook(float(gain), float(np.sqrt(covariance[0, 0])))
+    return CurveSlope(float(gain), float(np.sqrt(covariance[0, 0])))

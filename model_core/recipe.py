@@ -1,16 +1,25 @@
 """How a round trains: gradual unfreezing, discriminative rates and the slanted triangular
 schedule, as in ULMFiT (Howard and Ruder 2018) and FinBERT (Araci 2019)."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeVar
 
 from model_core.errors import UserError
+from model_core.schemes import Scheme
 
-FEWEST_LABELS = 20  # for a round to start by itself
-_WHOLE_FROM = 0.88
-_FINE_FROM = 500  # labels, from which a score repays more layers and gentler steps than classes do
-# From this many training labels, this many layers thaw.
-_CPU_DEPTHS = {0: 2, 60: 4, 2000: 6, 20_000: 12}
-_GPU_DEPTHS = {0: 2, 60: 4, 1000: 6, 4000: 12}
+T = TypeVar("T")
+
+MIN_LABELS = 20  # for a round to start by itself
+_WHOLE_FROM = 0.88  # the share of a round after which no token is dropped
+_SWITCH = {"yes": True, "true": True, "no": False, "false": False}
+_FINE_LAYERS = 8
+# Each table gives the setting that applies from a number of training labels.
+_CPU_LAYERS = {0: 2, 60: 4, 2000: 6, 20_000: 12}
+_GPU_LAYERS = {0: 2, 60: 4, 1000: 6, 4000: 12}
+_EPOCHS, _FINE_EPOCHS = {0: 5, 300: 4, 1500: 3}, {0: 5, 1500: 3}
+_BATCH_SIZE = {0: 16, 2000: 32}
+_TOKENS_KEPT = {0: 1.0, 2000: 0.55}
 
 
 @dataclass(frozen=True)
@@ -36,23 +45,39 @@ class Recipe:
             if not low <= getattr(self, name) <= high:
                 raise UserError(f"The setting {name} must lie between {low} and {high}.")
 
+    def changed(self, settings: Mapping[str, Any]) -> "Recipe":
+        """With these settings, each given as its value or as the user typed it."""
+        kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
+        parsed = {}
+        for name, value in settings.items():
+            try:
+                text = str(value).lower()
+                parsed[name] = _SWITCH[text] if kinds[name] is bool else kinds[name](text)
+            except (KeyError, ValueError):
+                raise UserError(
+                    f"{name}={value} is not a valid setting. The names are {', '.join(kinds)}."
+                ) from None
+        return replace(self, **parsed)
+
     def resolved(
-        self, labels: int, depth: int, *, gpu: bool, has_head: bool, continuous: bool = False
+        self, scheme: Scheme, labels: int, depth: int, *, gpu: bool, has_head: bool
     ) -> "Recipe":
-        depths = _GPU_DEPTHS if gpu else _CPU_DEPTHS
-        usual = max(count for start, count in depths.items() if labels >= start)
-        is_fine = continuous and labels >= _FINE_FROM
-        layers = min(self.layers or max(usual, 8 * is_fine), depth)
-        # A base that already knows the task has much to lose from a few labels.
-        rate = (1e-4 if is_fine else 2e-4) * (min(1, 0.1 + labels / 500) if has_head else 1)
+        layers = _at(_GPU_LAYERS if gpu else _CPU_LAYERS, labels)
+        epochs, rate = _at(_EPOCHS, labels), 2e-4
+        if labels >= scheme.fine_from:
+            layers, epochs, rate = max(layers, _FINE_LAYERS), _at(_FINE_EPOCHS, labels), 1e-4
+        if has_head:  # a base that already knows the task has much to lose from a few labels
+            rate *= min(1, 0.1 + labels / 500)
+        layers = min(self.layers or layers, depth)
+        # With every layer thawed, no token has read its neighbours yet, so none can be dropped.
+        tokens_kept = 1 if layers == depth else _at(_TOKENS_KEPT, labels)
         return replace(
             self,
             layers=layers,
-            epochs=self.epochs
-            or (5 if labels < (1500 if is_fine else 300) else 4 if labels < 1500 else 3),
+            epochs=self.epochs or epochs,
             learning_rate=self.learning_rate or rate,
-            batch_size=self.batch_size or (16 if labels < 2000 else 32),
-            tokens_kept=self.tokens_kept or (1 if labels < 2000 or layers == depth else 0.55),
+            batch_size=self.batch_size or _at(_BATCH_SIZE, labels),
+            tokens_kept=self.tokens_kept or tokens_kept,
         )
 
     def rate(self, done: float) -> float:
@@ -73,6 +98,10 @@ class Recipe:
         if done >= self.thawing:
             return self.layers
         return round(self.layers * done / self.thawing)
+
+
+def _at(table: dict[int, T], labels: int) -> T:
+    return table[max(start for start in table if start <= labels)]
 
 
 LIMITS: dict[str, tuple[float, float]] = {

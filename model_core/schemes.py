@@ -5,18 +5,23 @@ an array [n, width]: a probability for each class, or the score in a single colu
 that differs between the two is here.
 """
 
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from statistics import fmean, pstdev
+from typing import Any, ClassVar
 from unicodedata import normalize
 
 import numpy as np
 
+from model_core.agreement import Consensus, Vote, tier
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
 
-MOST_CLASSES = 9  # one number key each
+MAX_CLASSES = 9  # one number key each
 
 _SYNONYMS = {
     "bullish": "positive",
@@ -35,82 +40,46 @@ def plain(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Scheme:
-    """Classes from the most negative to the most positive. For a score they name its bands."""
+class Scheme(ABC):
+    classes: tuple[str, ...]  # the most negative first. For a score they name its bands.
 
-    classes: tuple[str, ...]
-    continuous: bool = False
+    label_type: ClassVar[type]  # of a label as it is typed or exported
+    has_probabilities: ClassVar[bool]  # which can be calibrated, and compared for a close call
+    problem_type: ClassVar[str]  # as transformers calls it
+    headline: ClassVar[str]  # the metric that compares rounds; higher is better
+    layer_metric: ClassVar[str]
+    group_metric: ClassVar[str]  # one that means something within a single class too
+    fine_from: ClassVar[float]  # labels, from which more layers and gentler steps repay
+    from_sentiment: ClassVar[list[list[float]] | None]  # a head, as a mix of a sentiment head's
 
     def __post_init__(self) -> None:
         names = {plain(name) for name in self.classes} - {""}
-        if len(names) != len(self.classes) or not 2 <= len(names) <= MOST_CLASSES:
-            raise UserError(f"Give 2 to {MOST_CLASSES} classes, each with a name of its own.")
+        if len(names) != len(self.classes) or not 2 <= len(names) <= MAX_CLASSES:
+            raise UserError(f"Give 2 to {MAX_CLASSES} classes, each with a name of its own.")
 
-    @classmethod
-    def of(cls, names: Iterable[str]) -> "Scheme":
+    @staticmethod
+    def of(names: Iterable[str]) -> "Scheme":
         """The user's own classes. Sentiments are put in their order, however they were listed."""
-        classes = tuple(name.strip() for name in names)
-        known = {name: place for name in classes if (place := FIVE_CLASS.find(name)) is not None}
-        return cls(
-            tuple(sorted(classes, key=known.__getitem__)) if len(known) == len(classes) else classes
-        )
+        classes = [name.strip() for name in names]
+        if all(FIVE_CLASS.find(name) is not None for name in classes):
+            classes.sort(key=FIVE_CLASS.parse)
+        return Classes(tuple(classes))
 
-    @classmethod
-    def stored(cls, fields: Mapping[str, Any]) -> "Scheme":
-        """From `dataclasses.asdict`, by way of JSON."""
-        return cls(tuple(fields["classes"]), fields["continuous"])
+    @staticmethod
+    def from_json(fields: Mapping[str, Any]) -> "Scheme":
+        return (Score if fields["continuous"] else Classes)(tuple(fields["classes"]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"classes": list(self.classes), "continuous": isinstance(self, Score)}
 
     @property
     def width(self) -> int:
-        return 1 if self.continuous else len(self.classes)
+        return len(self.output_names)
 
     @property
     def polarity(self) -> Floats:
         """Where each class lies between -1 and 1."""
         return np.linspace(-1, 1, len(self.classes))
-
-    @property
-    def choices(self) -> list[float]:
-        """The value that each class's key gives."""
-        return self.polarity.tolist() if self.continuous else [*map(float, range(self.width))]
-
-    @property
-    def headline(self) -> str:
-        """The metric that compares rounds. Higher is better."""
-        return "r2" if self.continuous else "macro_f1"
-
-    @property
-    def layer_metric(self) -> str:
-        return "r2" if self.continuous else "accuracy"
-
-    @property
-    def group_metric(self) -> str:
-        """One that means something within a single class too."""
-        return "mse" if self.continuous else "accuracy"
-
-    @property
-    def label_type(self) -> type:
-        return float if self.continuous else str
-
-    def find(self, name: str) -> float | None:
-        """The value that a typed label stands for, if any."""
-        if self.continuous:
-            with suppress(ValueError):
-                score = float(name.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-                return score if -1 <= score <= 1 else None
-        known = dict(zip(map(plain, self.classes), self.choices, strict=True))
-        usual = _SYNONYMS.get(plain(name), plain(name))
-        spellings = plain(name), usual, usual.removeprefix("very ")
-        return next((known[spelling] for spelling in spellings if spelling in known), None)
-
-    def order_of(self, names: Sequence[str]) -> list[int] | None:
-        """The place among a head's output `names` of each of our outputs, if they are the same."""
-        if self.continuous:
-            return [0] if list(names) == ["score"] else None
-        values = [self.find(name) for name in names]
-        if len(values) != self.width or set(values) != set(self.choices):
-            return None
-        return [values.index(choice) for choice in self.choices]
 
     def parse(self, name: str) -> float:
         value = self.find(name)
@@ -118,51 +87,236 @@ class Scheme:
             raise UserError(f"“{name}” is not a label here. Use {self.describe()}.")
         return value
 
-    def describe(self) -> str:
-        return "a score from -1 to 1" if self.continuous else ", ".join(self.classes)
-
-    def label(self, value: float) -> str | float:
-        """A value as it is exported: the name of its class, or the score."""
-        return round(float(value), 4) if self.continuous else self.classes[int(value)]
-
-    def show(self, value: float) -> str:
-        return f"{value:+.2f}" if self.continuous else self.classes[int(value)]
-
-    def band(self, value: float) -> int:
-        """The class of a value; for a score, the nearest one."""
-        if self.continuous:
-            return round((min(max(value, -1), 1) + 1) / 2 * (len(self.classes) - 1))
-        return int(value)
+    def class_of(self, value: float) -> str:
+        return self.classes[self.band(value)]
 
     def bands(self, values: Floats) -> Ints:
         return np.array([self.band(value) for value in values.tolist()], dtype=int)
 
-    def targets(self, values: Floats) -> Floats:
-        """The outputs of a model that is right and sure."""
-        return values[:, None] if self.continuous else np.eye(self.width)[values.astype(int)]
-
-    def values(self, outputs: Floats) -> Floats:
-        """The label that each row of outputs predicts."""
-        return outputs[..., 0].clip(-1, 1) if self.continuous else outputs.argmax(-1).astype(float)
-
-    def scores(self, outputs: Floats) -> Floats:
-        """Sentiment from -1 to 1. With three classes it is p(positive) - p(negative)."""
-        return self.values(outputs) if self.continuous else outputs @ self.polarity
-
-    def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
-        """A share for each class. A score is blurred over its bands by its `spread`."""
-        if not self.continuous:
-            return outputs
-        sigma = np.maximum(spread, 0.05)[..., None]
-        density: Floats = np.exp(-0.5 * ((outputs.clip(-1, 1) - self.polarity) / sigma) ** 2)
-        return density / density.sum(-1, keepdims=True)
+    def band_limits(self, index: int) -> tuple[float, float]:
+        """The least and the greatest value that could be in a class."""
+        reach = (self.choices[1] - self.choices[0]) / 2
+        return self.choices[index] - reach, self.choices[index] + reach
 
     def doubts(self, values: Floats, outputs: Floats) -> Floats:
         """How strongly outputs contradict labels, from 0 to 1."""
         return np.abs(self.targets(values) - outputs).sum(-1).clip(max=2) / 2
 
+    def consensus(self, votes: Sequence[Vote], decision: Vote | None = None) -> Consensus:
+        """The label that votes add up to. A decision sets the label, but cannot add agreement."""
+        if len(votes) > 1:
+            return self._combine([vote.value for vote in votes], decision)
+        if vote := decision or next(iter(votes), None):
+            return Consensus(vote.value, vote.stated, "stated" if vote.stated else None)
+        return Consensus()
 
-SENTIMENT = Scheme(("negative", "neutral", "positive"))
-FIVE_CLASS = Scheme(("very negative", "negative", "neutral", "positive", "very positive"))
-SCORE = Scheme(FIVE_CLASS.classes, continuous=True)
-SCHEMES = {"sentiment": SENTIMENT, "five-class": FIVE_CLASS, "score": SCORE}
+    def find(self, name: str) -> float | None:
+        """The value that a typed label stands for, if any."""
+        known = dict(zip(map(plain, self.classes), self.choices, strict=True))
+        usual = _SYNONYMS.get(plain(name), plain(name))
+        spellings = plain(name), usual, usual.removeprefix("very ")
+        return next((known[spelling] for spelling in spellings if spelling in known), None)
+
+    @property
+    @abstractmethod
+    def output_names(self) -> tuple[str, ...]: ...
+
+    @property
+    @abstractmethod
+    def choices(self) -> list[float]:
+        """The value that each class's key gives."""
+
+    @abstractmethod
+    def order_of(self, names: Sequence[str]) -> list[int] | None:
+        """The index among a head's output `names` of each of our outputs, if they are the same."""
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    @abstractmethod
+    def allows(self, value: float) -> bool: ...
+
+    @abstractmethod
+    def label(self, value: float) -> str | float:
+        """A value as it is exported."""
+
+    @abstractmethod
+    def show(self, value: float) -> str: ...
+
+    @abstractmethod
+    def band(self, value: float) -> int:
+        """The class of a value; for a score, the nearest one."""
+
+    @abstractmethod
+    def targets(self, values: Floats) -> Floats:
+        """The outputs of a model that is right and sure."""
+
+    @abstractmethod
+    def values(self, outputs: Floats) -> Floats:
+        """The label that each row of outputs predicts."""
+
+    @abstractmethod
+    def values_of_polarity(self, polarity: Floats) -> Floats: ...
+
+    @abstractmethod
+    def scores(self, outputs: Floats) -> Floats:
+        """Sentiment from -1 to 1. With three classes it is p(positive) - p(negative)."""
+
+    @abstractmethod
+    def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
+        """A share for each class. A score is blurred over its bands by its `spread`."""
+
+    @abstractmethod
+    def boldness(self, values: Floats, outputs: Floats) -> Floats:
+        """How confident each prediction is, should it be a mistake."""
+
+    @abstractmethod
+    def frequencies(self, values: Floats) -> Floats:
+        """How common each label is among these, for balancing."""
+
+    @abstractmethod
+    def metrics(self, truth: Floats, predicted: Floats, shares: Floats) -> dict[str, Floats]:
+        """Each one's value for each row of `shares`, [resamples, n], which weighs the items."""
+
+    @abstractmethod
+    def _combine(self, values: list[float], decision: Vote | None) -> Consensus: ...
+
+
+class Classes(Scheme):
+    label_type, has_probabilities, problem_type = str, True, "single_label_classification"
+    headline, layer_metric, group_metric = "macro_f1", "accuracy", "accuracy"
+    fine_from, from_sentiment = math.inf, None
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return self.classes
+
+    @property
+    def choices(self) -> list[float]:
+        return [float(index) for index in range(len(self.classes))]
+
+    def order_of(self, names: Sequence[str]) -> list[int] | None:
+        values = [self.find(name) for name in names]
+        if len(values) != self.width or set(values) != set(self.choices):
+            return None
+        return [values.index(choice) for choice in self.choices]
+
+    def describe(self) -> str:
+        return ", ".join(self.classes)
+
+    def allows(self, value: float) -> bool:
+        return value in self.choices
+
+    def label(self, value: float) -> str:
+        return self.classes[int(value)]
+
+    show = label
+
+    def band(self, value: float) -> int:
+        return int(value)
+
+    def targets(self, values: Floats) -> Floats:
+        return np.eye(self.width)[values.astype(int)]
+
+    def values(self, outputs: Floats) -> Floats:
+        return outputs.argmax(-1).astype(float)
+
+    def values_of_polarity(self, polarity: Floats) -> Floats:
+        return np.abs(np.sign(polarity)[:, None] - self.polarity).argmin(1).astype(float)
+
+    def scores(self, outputs: Floats) -> Floats:
+        return outputs @ self.polarity
+
+    def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
+        return outputs
+
+    def boldness(self, values: Floats, outputs: Floats) -> Floats:
+        return outputs.max(1)
+
+    def frequencies(self, values: Floats) -> Floats:
+        return np.bincount(values.astype(int))[values.astype(int)].astype(float)
+
+    def metrics(self, truth: Floats, predicted: Floats, shares: Floats) -> dict[str, Floats]:
+        actual, called = self.targets(truth), self.targets(predicted)
+        with np.errstate(invalid="ignore"):  # a class that is neither present nor predicted
+            f1 = 2 * (shares @ (actual * called)) / (shares @ (actual + called))
+        return {"accuracy": shares @ (truth == predicted), "macro_f1": np.nanmean(f1, axis=1)}
+
+    def _combine(self, values: list[float], decision: Vote | None) -> Consensus:
+        value = decision.value if decision else Counter(values).most_common(1)[0][0]
+        if level := tier(values.count(value) / len(values)):
+            return Consensus(value, level, "measured")
+        return Consensus(decision.value if decision else None)
+
+
+class Score(Scheme):
+    label_type, has_probabilities, problem_type = float, False, "regression"
+    headline, layer_metric, group_metric = "r2", "r2", "mse"
+    fine_from, from_sentiment = 500, [[-0.1, 0, 0.1]]
+
+    @property
+    def output_names(self) -> tuple[str, ...]:
+        return ("score",)
+
+    @property
+    def choices(self) -> list[float]:
+        return self.polarity.tolist()
+
+    def find(self, name: str) -> float | None:
+        with suppress(ValueError):
+            score = float(name.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            return score if self.allows(score) else None
+        return super().find(name)
+
+    def order_of(self, names: Sequence[str]) -> list[int] | None:
+        return [0] if tuple(names) == self.output_names else None
+
+    def describe(self) -> str:
+        return "a score from -1 to 1"
+
+    def allows(self, value: float) -> bool:
+        return -1 <= value <= 1
+
+    def label(self, value: float) -> float:
+        return round(float(value), 4)
+
+    def show(self, value: float) -> str:
+        return f"{value:+.2f}"
+
+    def band(self, value: float) -> int:
+        return round((min(max(value, -1), 1) + 1) / 2 * (len(self.classes) - 1))
+
+    def targets(self, values: Floats) -> Floats:
+        return values[:, None]
+
+    def values(self, outputs: Floats) -> Floats:
+        return outputs[..., 0].clip(-1, 1)
+
+    scores = values
+
+    def values_of_polarity(self, polarity: Floats) -> Floats:
+        return polarity
+
+    def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
+        sigma = np.maximum(spread, 0.05)[..., None]
+        density = np.exp(-0.5 * ((outputs.clip(-1, 1) - self.polarity) / sigma) ** 2)
+        return density / density.sum(-1, keepdims=True)
+
+    boldness = Scheme.doubts
+
+    def frequencies(self, values: Floats) -> Floats:
+        return np.ones(len(values))
+
+    def metrics(self, truth: Floats, predicted: Floats, shares: Floats) -> dict[str, Floats]:
+        mse = shares @ (truth - predicted) ** 2
+        variance = shares @ truth**2 - (shares @ truth) ** 2
+        return {"mse": mse, "r2": np.where(variance > 1e-9, 1 - mse / variance.clip(1e-9), 0)}
+
+    def _combine(self, values: list[float], decision: Vote | None) -> Consensus:
+        return Consensus(decision.value if decision else fmean(values), spread=pstdev(values))
+
+
+SENTIMENT = Classes(("negative", "neutral", "positive"))
+FIVE_CLASS = Classes(("very negative", "negative", "neutral", "positive", "very positive"))
+SCORE = Score(FIVE_CLASS.classes)
+SCHEMES: dict[str, Scheme] = {"sentiment": SENTIMENT, "five-class": FIVE_CLASS, "score": SCORE}

@@ -9,6 +9,7 @@ Split = Literal["train", "validation", "test"]
 SPLITS: tuple[Split, ...] = get_args(Split)
 TENTHS: tuple[Split, ...] = ("test", "validation", *[SPLITS[0]] * 8)  # a hash draws one of these
 
+_ID = re.compile("s?([0-7][0-9a-f]{15})", re.IGNORECASE)
 _NOT_LETTERS = re.compile(r"[\W\d_]+")
 _ASCII_NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalpha())
 
@@ -24,6 +25,16 @@ def sentence_id(text: str, target: str = "") -> int:
     """A 63-bit hash, the same on every machine and however the text was spaced or composed."""
     key = unicodedata.normalize("NFC", f"{' '.join(text.split())}\n{' '.join(target.split())}")
     return int.from_bytes(blake2b(key.encode(), digest_size=8).digest()) >> 1
+
+
+def show_id(id_: int) -> str:
+    """With a letter first, so that no spreadsheet takes it for a number."""
+    return f"s{id_:016x}"
+
+
+def parse_id(typed: str) -> int | None:
+    found = _ID.fullmatch(typed.strip())
+    return int(found[1], 16) if found else None
 
 
 def wording(text: str) -> bytes:

@@ -8,8 +8,8 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline
 
 from model_core.examples import Examples, require_variety
+from model_core.predictions import Predictions
 from model_core.progress import Report, quietly
-from model_core.reading import Reading
 from model_core.schemes import Scheme
 from model_core.texts import Text
 
@@ -21,17 +21,17 @@ class WordCounts:
         words = HashingVectorizer(
             ngram_range=(1, 2), n_features=2**16, alternate_sign=False, norm=None
         )
-        head = Ridge() if scheme.continuous else LogisticRegression(C=10, class_weight="balanced")
+        classifier = LogisticRegression(C=10, class_weight="balanced")
+        head = classifier if scheme.has_probabilities else Ridge()
         self.pipeline = make_pipeline(words, TfidfTransformer(sublinear_tf=True), head)
-        labels = examples.values if scheme.continuous else scheme.bands(examples.values)
-        self.pipeline.fit([text.text for text in examples.texts], labels)
+        self.pipeline.fit([text.text for text in examples.texts], examples.values)
 
-    def read(self, texts: Sequence[Text], report: Report = quietly) -> Reading:
+    def read(self, texts: Sequence[Text], report: Report = quietly) -> Predictions:
         plain = [text.text for text in texts]
         outputs = np.zeros((len(texts), self.scheme.width))
-        if self.scheme.continuous:
+        if self.scheme.has_probabilities:  # a class with no label yet keeps its column
+            outputs[:, self.pipeline.classes_.astype(int)] = self.pipeline.predict_proba(plain)
+        else:
             outputs[:, 0] = self.pipeline.predict(plain)
-        else:  # a class with no label yet keeps its column
-            outputs[:, self.pipeline.classes_] = self.pipeline.predict_proba(plain)
         vectors = HashingVectorizer(n_features=256).transform(plain).toarray()
-        return Reading(outputs[:, None], vectors, [False] * len(texts), is_neural=False)
+        return Predictions(outputs[:, None], vectors, [False] * len(texts), is_neural=False)

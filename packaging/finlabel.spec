@@ -27,7 +27,7 @@ UNUSED_MODULES = [
     *("openvino", "PIL", "polars", "pytest", "statsmodels", "tensorboard", "tkinter", "triton"),
     *("pyarrow.flight", "pyarrow._flight", "pyarrow.substrait", "pyarrow._substrait"),
     *("pyarrow._s3fs", "pyarrow._gcsfs", "pyarrow._azurefs"),
-    *("PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql", "pyqtgraph.opengl"),
+    *("PySide6.QtNetwork", "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtSql"),
 ]
 UNUSED_FILES = [
     *("torch/include/", "torch/share/", "torch/test/", "torch/bin/protoc", "torch/bin/test_"),
@@ -71,7 +71,7 @@ analysis = Analysis(
         *copy_metadata("finlabel", recursive=True),  # versions that libraries check, and licences
     ],
     hiddenimports=[
-        *collect_submodules("annotator"),  # pages, dialogs and jobs are imported by name
+        *collect_submodules("annotator"),  # pages and dialogs load when first used
         *collect_submodules("sentence_transformers"),  # as are the modules of a saved encoder
         *collect_submodules("chardet"),
         "psycopg_binary",

@@ -24,7 +24,7 @@ def main(scratch: Path) -> int:
         preview = until(lambda: window.findChild(QDialog))
         until(preview.go.isEnabled)
         preview.go.click()
-        until(lambda: workspace.pages["Label"].offer)
+        until(lambda: workspace.pages["Label"].candidate)
         activate(window)
         press(window, "1231231231")
         workspace.loop.retrain()

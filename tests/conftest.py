@@ -1,10 +1,12 @@
 import json
 import os
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from annotator.worker.runner import Runner
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"  # leave the user's alone
@@ -13,13 +15,11 @@ if not os.environ.get("FINLABEL_TEST_WEIGHTS"):
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models only lose by sharing
 
 from annotator import cli
-from annotator.core.importing import Source, import_files
 from annotator.core.project import Project
+from annotator.core.transfer.importing import Source, import_files
 from annotator.formats.layout import Choices
 from annotator.store import sentences
 from annotator.store.sentences import Filter
-from annotator.worker.orders import on_the_spot
-from model_core.progress import quietly
 from model_core.recipe import Recipe
 from tests import postgres, samples
 
@@ -34,7 +34,16 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 QUICK = Recipe(learning_rate=5e-3, epochs=6)  # random weights need a bolder rate than BERT's
-run = on_the_spot(quietly)
+run = Runner()
+
+
+@dataclass(frozen=True)
+class Recording(Runner):
+    jobs: list = field(default_factory=list)
+
+    def __call__(self, job):
+        self.jobs.append(job)
+        return super().__call__(job)
 
 
 def add(project, rows, name="rows.csv", header=("text", "label"), **choices):

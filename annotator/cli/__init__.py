@@ -15,8 +15,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if window.is_meant_by(words):  # first, so that the window loads only what it needs
         return window.run(words)
 
-    from annotator.cli.console import check_outputs
-    from annotator.worker.serving import explained
+    from annotator.cli.console import check_outputs, with_hint
+    from annotator.errors import explained
     from model_core.errors import UserError
 
     for stream in (sys.stdout, sys.stderr):
@@ -34,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         if not isinstance(known := explained(error), UserError):
             raise
-        print(f"finlabel: {known}", file=sys.stderr)
+        print(f"finlabel: {with_hint(known, options)}", file=sys.stderr)
         return 1
     return 0
 

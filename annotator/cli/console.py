@@ -9,11 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from annotator.core import models, outputs, rounds
-from annotator.core.project import Project, is_project
+from annotator import errors
+from annotator.core.labeling.merging import GuidelinesDiffer
+from annotator.core.learning import rounds
+from annotator.core.project import Project, is_project, outputs
 from annotator.files import refuse_taken
 from annotator.formats.writers import format_for
-from annotator.worker.orders import Runner, on_the_spot
+from annotator.worker.runner import Runner
+from model_core.errors import UserError
 from model_core.progress import Progress
 
 Options = argparse.Namespace
@@ -24,6 +27,16 @@ _INPUTS = (
     *("files", "source", "scores", "prices", "news", "lexicon"),
     *("project", "model", "encoder", "nli", "writer", "load"),
 )
+_HINTS: dict[type[UserError], str] = {
+    errors.AlreadyExists: "Choose another name, or replace it with --force.",
+    errors.WrongEncoding: "An import takes it as --encoding.",
+    errors.UnclearText: "Name it with --text-column.",
+    errors.UnclearLabels: "Use --label-map, as in 0=negative,1=positive, or --no-labels.",
+    errors.UnclearDates: "Use --date-order dmy or --date-order mdy.",
+    errors.NeedsProject: "Name one with --project.",
+    errors.NeedsWordList: "Name it with --lexicon.",
+    GuidelinesDiffer: "Choose with --guidelines ours or --guidelines theirs.",
+}
 
 
 def command(
@@ -80,23 +93,37 @@ def seed(text: str) -> int:
 
 
 @contextmanager
-def opened(options: Options, *, with_model: bool = False) -> Iterator[Project]:
+def opened(options: Options) -> Iterator[Project]:
     with closing(Project(options.project)) as project:
         for fault in rounds.faults(project):
             notice(fault)
-        if with_model and not rounds.active(project):
-            fetch_base(project)
         yield project
 
 
-def fetch_base(project: Project) -> None:
-    models.fetch_base(project)
-    if project.desk.stand_in:
-        notice(models.STAND_IN_NOTICE)
+def with_hint(error: UserError, options: Options) -> str:
+    """The message, and the flag that would put it right."""
+    if isinstance(error, errors.AlreadyExists) and "force" not in options:
+        return f"{error} Choose another name."
+    return f"{error} {_HINTS.get(type(error), '')}".strip()
 
 
 def emit(options: Options, value: Any, text: str) -> None:
     print(json.dumps(value, allow_nan=False) if options.json else printable(text))
+
+
+def emit_lines(options: Options, listed: list[dict[str, Any]], line: str) -> None:
+    emit(options, listed, "\n".join(line.format(**each) for each in listed))
+
+
+def as_lines(facts: dict[str, Any]) -> str:
+    def shown(value: Any) -> str:
+        if isinstance(value, dict):
+            return ", ".join(f"{name} {shown(part)}" for name, part in value.items())
+        if isinstance(value, float):
+            return f"{value:.4g}"
+        return "none" if value is None else str(value)
+
+    return "\n".join(f"{name.replace('_', ' '):<20}{shown(value)}" for name, value in facts.items())
 
 
 def notice(text: str) -> None:
@@ -123,4 +150,4 @@ class Meter:
 
 
 def runner() -> Runner:
-    return on_the_spot(Meter())
+    return Runner(Meter(), notice)

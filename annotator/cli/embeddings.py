@@ -7,31 +7,31 @@ from typing import get_args
 from annotator.cli import console
 from annotator.cli.console import (
     Commands,
-    Meter,
     Options,
     add_force,
     command,
     emit,
+    emit_lines,
     notice,
     opened,
     positive,
     runner,
 )
 from annotator.cli.files import add_reading, choices_of, show_remarks
-from annotator.core import comparing, similar, simulation, tuning
-from annotator.core.importing import Source
-from annotator.core.labeling import show_id
+from annotator.core.embeddings import comparing, similar, tuning
+from annotator.core.learning import simulation
 from annotator.core.project import Project, is_project
-from annotator.formats import task_files
+from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
 from annotator.formats.table import Cells
+from annotator.formats.tasks import task_files
 from annotator.formats.writers import write_tables
 from annotator.store.records import Sentence
-from annotator.worker.orders import on_the_spot
 from model_core import hub
-from model_core.embeddings.tasks import TITLES, Kind, Searches
+from model_core.embeddings.tasks import TITLES, Searches, TaskKind
 from model_core.errors import UserError
 from model_core.schemes import SENTIMENT
+from model_core.texts import show_id
 
 
 def add_commands(commands: Commands) -> None:
@@ -46,7 +46,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "source", metavar="FILE", help="a file, a folder, hub:owner/name or a project"
     )
-    parser.add_argument("--task", choices=get_args(Kind), required=True, type=_task_name)
+    parser.add_argument("--task", choices=get_args(TaskKind), required=True, type=_task_name)
     parser.add_argument(
         "--model",
         action="extend",
@@ -86,9 +86,7 @@ def search(options: Options) -> None:
             _facts(project, each.sentence) | {"similarity": round(each.cosine, 4)}
             for each in finder.search(options.query, options.n, unlabeled=options.unlabeled)
         ]
-        emit(
-            options, listed, "\n".join("{id}  {similarity:.2f}  {text}".format(**e) for e in listed)
-        )
+        emit_lines(options, listed, "{id}  {similarity:.2f}  {text}")
 
 
 def evaluate(options: Options) -> None:
@@ -104,7 +102,7 @@ def evaluate(options: Options) -> None:
             task = task_files.read(options.source, options.task, remarks)
         show_remarks(remarks)
         names = options.model or [comparing.BAG_OF_WORDS, hub.SEARCH_MODEL]
-        found = list(comparing.compare([task], names, project, runner(), hub.fetch))
+        found = list(comparing.compare([task], names, project, runner()))
     if derived := found[0].task.derived:
         notice(f"Derived: {derived}")
     sheet = comparing.table(found)
@@ -132,12 +130,12 @@ def tune(options: Options) -> None:
                 if project
                 else simulation.read_labeled(Source(options.source, choices_of(options)), scheme)
             )
-            tuned = tuning.by_polarity(labeled, scheme, plan, runner(), hub.fetch)
+            tuned = tuning.by_polarity(labeled, scheme, plan, runner())
         else:
             given = _searches_or_passages(options, project, remarks)
             show_remarks(remarks)
             writer = options.writer or hub.INSTRUCTION_MODEL
-            tuned = tuning.for_retrieval(given, plan, runner(), hub.fetch, writer)
+            tuned = tuning.for_retrieval(given, plan, runner(), writer)
     facts = {"folder": str(tuned.folder), "method": tuned.method}
     emit(options, facts | {"gains": [gain._asdict() for gain in tuned.gains]}, str(tuned))
 
@@ -150,7 +148,7 @@ def topics(options: Options) -> None:
             {"topic": name, "share": round(float((found.topics == number).mean()), 4)}
             for number, name in enumerate(found.names)
         ]
-        emit(options, listed, "\n".join("{share:>4.0%}  {topic}".format(**e) for e in listed))
+        emit_lines(options, listed, "{share:>4.0%}  {topic}")
 
 
 def _searches_or_passages(
@@ -167,8 +165,8 @@ def _searches_or_passages(
 
 
 def _finder(project: Project) -> similar.Finder:
-    hub.fetch(project.desk.search_encoder)
-    return similar.Finder(project, on_the_spot, Meter())
+    hub.fetch(project.settings.search_encoder)
+    return similar.Finder(project, runner())
 
 
 def _facts(project: Project, sentence: Sentence) -> Cells:

@@ -1,14 +1,26 @@
 """import, imports, export and history."""
 
 import argparse
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from annotator.cli.console import Commands, Meter, Options, add_force, command, emit, notice, opened
-from annotator.core import exporting, history, importing, rounds
-from annotator.core.importing import Source
-from annotator.formats import roles, values
+from annotator.cli.console import (
+    Commands,
+    Meter,
+    Options,
+    add_force,
+    command,
+    emit,
+    emit_lines,
+    notice,
+    opened,
+)
+from annotator.core.labeling import history
+from annotator.core.learning import rounds
+from annotator.core.project import overview
+from annotator.core.transfer import exporting, importing
+from annotator.core.transfer.importing import Source
+from annotator.formats import roles
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Choices
 from annotator.formats.writers import FORMATS
@@ -70,9 +82,7 @@ def choices_of(options: Options) -> Choices:
     given = vars(options)
     columns: dict[Any, str] = dict(options.column)
     columns |= {role: name for role in ("text", "label") if (name := given[f"{role}_column"])}
-    if given.get("no_labels"):
-        columns |= {"label": "", "agreement": "", "skipped": ""}
-    return Choices(
+    choices = Choices(
         columns,
         options.label_map,
         **{name: given.get(name) for name in ("date_order", "split", "annotator")},
@@ -80,6 +90,7 @@ def choices_of(options: Options) -> Choices:
         phrases=options.phrases,
         encoding=options.encoding,
     )
+    return choices.without_labels() if given.get("no_labels") else choices
 
 
 def import_(options: Options) -> None:
@@ -87,41 +98,22 @@ def import_(options: Options) -> None:
     with opened(options) as project:
         chosen = [Source(file, choices_of(options)) for file in options.files]
         outcome = importing.import_files(project, chosen, Meter())
-        added, remarks = outcome.added, outcome.remarks
-        show_remarks(remarks)
+        show_remarks(outcome.remarks)
         if outcome.unreadable_script:
             notice(
-                f"This text is mostly {outcome.unreadable_script}, which {project.desk.base} "
+                f"This text is mostly {outcome.unreadable_script}, which {project.settings.base} "
                 f"cannot read. For a multilingual model: finlabel configure {options.project} "
                 f"--model {hub.MULTILINGUAL_MODEL}"
             )
-        facts = {
-            "import": outcome.number,
-            "set_aside": remarks.set_aside,
-            "notices": remarks.notices,
-        }
-        emit(options, asdict(added) | facts, str(outcome))
+        emit(options, outcome.facts(), str(outcome))
 
 
 def imports_(options: Options) -> None:
     """List the imports, or undo one. What was labelled since, or imported again, is kept."""
     with opened(options) as project:
         if options.undo is not None:
-            importing.undo_import(project, options.undo)
-        listed = [
-            {
-                "import": each.id,
-                "at": values.show_moment(each.created_at),
-                "rows": each.rows,
-                "name": each.name,
-            }
-            for each in project.imports
-        ]
-        emit(
-            options,
-            listed,
-            "\n".join("{import:>3}  {at}  {rows:>9,}  {name}".format(**each) for each in listed),
-        )
+            notice(importing.undo_import(project, options.undo))
+        emit_lines(options, overview.imports(project), "{import:>3}  {at}  {rows:>9,} rows  {name}")
 
 
 def export(options: Options) -> None:

@@ -1,23 +1,11 @@
 """next, label, decide and undo."""
 
-from annotator.cli.console import (
-    Commands,
-    Options,
-    command,
-    emit,
-    fetch_base,
-    notice,
-    opened,
-    positive,
-    runner,
-)
-from annotator.core import labeling, models, ranking, safekeeping
-from annotator.core.labeling import Labeler, show_id
-from annotator.core.offers import Offers
-from annotator.core.project import Project
-from annotator.store import sentences
+from annotator.cli.console import Commands, Options, command, emit, opened, positive, runner
+from annotator.core.labeling import labeler
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.queue import next_sentences
+from annotator.core.project import Project, backups
 from annotator.store.records import Change
-from model_core import hub
 from model_core.agreement import LEVELS
 from model_core.errors import UserError
 
@@ -37,17 +25,7 @@ def add_commands(commands: Commands) -> None:
 def next_(options: Options) -> None:
     """List the sentences to label next, and why."""
     with opened(options) as project:
-        queue = Offers(project, options.annotator, _current_ranking(project, options.n))
-        offers = queue.upcoming(sentences.tally(project.database), options.n)
-        listed = [
-            {
-                "id": show_id(o.sentence.id),
-                "text": o.sentence.text,
-                "target": o.sentence.target or None,
-                "reason": o.reason,
-            }
-            for o in offers
-        ]
+        listed = next_sentences(project, runner(), options.n, options.annotator)
         lines = (
             f"{e['id']}  {e['text']}  [{e['target'] + '; ' if e['target'] else ''}{e['reason']}]"
             for e in listed
@@ -58,7 +36,10 @@ def next_(options: Options) -> None:
 def label(options: Options) -> None:
     """Give your label for one sentence."""
     with opened(options) as project:
-        id_, value = labeling.find(project, options.id).id, project.scheme.parse(options.label)
+        id_, value = (
+            labeler.find_sentence(project, options.id).id,
+            project.scheme.parse(options.label),
+        )
         _show(
             options,
             project,
@@ -69,7 +50,10 @@ def label(options: Options) -> None:
 def decide(options: Options) -> None:
     """Settle a sentence's label over its votes, which stay on record."""
     with opened(options) as project:
-        id_, value = labeling.find(project, options.id).id, project.scheme.parse(options.label)
+        id_, value = (
+            labeler.find_sentence(project, options.id).id,
+            project.scheme.parse(options.label),
+        )
         _show(options, project, Labeler(project, options.annotator).decide(id_, value))
 
 
@@ -81,36 +65,12 @@ def undo(options: Options) -> None:
         _show(options, project, undone[1])
 
 
-def _current_ranking(project: Project, wanted: int) -> ranking.Ranking:
-    """The stored one while it lasts: then this command loads no model."""
-    stored = ranking.load(project)
-    if stored.is_by(models.speaker(project), project):
-        left = len(project.pool().among([pick.id for pick in stored.picks]))
-        if left >= wanted or len(stored.picks) == len(stored.shortlist):
-            return stored
-    if not project.pool().after(-1, "train", 1):
-        return stored
-    try:
-        fetch_base(project)
-    except hub.Unavailable as error:
-        notice(f"{error} Word counts stand in.")
-    return ranking.rank(project, runner())
-
-
 def _show(options: Options, project: Project, change: Change) -> None:
-    after, scheme = change.after, project.scheme
-    facts = {"id": show_id(after.id), "votes": after.votes, "agreement": after.agreement}
-    if after.value is None:
-        emit(
-            options,
-            facts | {"label": None},
-            "The votes are tied." if after.tied else "It has no label now.",
-        )
+    after = change.after
+    if after.value is not None:
+        text = f"Its label is {project.scheme.show(after.value)}."
     else:
-        emit(
-            options,
-            facts | {"label": scheme.label(after.value)},
-            f"Its label is {scheme.show(after.value)}.",
-        )
-    if project.database.path:
-        safekeeping.back_up_if_due(project)
+        text = "The votes are tied." if after.tied else "It has no label now."
+    emit(options, labeler.sentence_facts(project, after), text)
+    if not project.is_on_server:
+        backups.back_up_if_due(project)

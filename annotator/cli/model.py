@@ -1,36 +1,32 @@
 """train, rounds, evaluate, errors, predict, export-model and simulate."""
 
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
 from annotator.cli import console
 from annotator.cli.console import (
     Commands,
-    Meter,
     Options,
     add_force,
+    as_lines,
     command,
     emit,
+    emit_lines,
     notice,
     opened,
     positive,
     runner,
 )
 from annotator.cli.files import add_reading, choices_of, show_remarks
-from annotator.cli.projects import add_scheme, as_lines, scheme_of
-from annotator.core import evaluation, exporting, graphics, models, rounds, simulation, training
-from annotator.core.importing import Source
-from annotator.core.labeling import show_id
-from annotator.core.project import Project, is_project, model_name
-from annotator.core.scoring import Scoring
-from annotator.worker.orders import ModelSpec, on_the_spot
-from model_core import hub
-from model_core.errors import UserError
-from model_core.examples import require_variety
-from model_core.metrics import FEWEST_TO_SCORE, TITLES
-from model_core.progress import quietly
+from annotator.cli.projects import add_scheme, scheme_of
+from annotator.core.learning import evaluation, models, rounds, simulation, training
+from annotator.core.project import overview
+from annotator.core.transfer import exporting
+from annotator.core.transfer.importing import Source
+from annotator.core.transfer.scoring import Scoring
+from annotator.worker.runner import Runner
+from model_core.metrics import TITLES
 from model_core.schemes import SENTIMENT
 from model_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
@@ -83,12 +79,8 @@ def add_commands(commands: Commands) -> None:
 def train(options: Options) -> None:
     """Train a round on the labels as they stand."""
     with opened(options) as project:
-        require_variety((each.value for each in models.labels(project, "train")), project.scheme)
-        console.fetch_base(project)
-        if advice := graphics.advice(runner()):
-            notice(advice)
-        done = training.train(project, runner(), options.seed)
-        emit(options, facts := _facts(done), as_lines(facts))
+        facts = training.train_now(project, runner(), options.seed).facts()
+        emit(options, facts, as_lines(facts))
 
 
 def rounds_(options: Options) -> None:
@@ -104,73 +96,30 @@ def rounds_(options: Options) -> None:
             + (f"{TITLES[headline]} {each.scores[headline]}" if each.scores else "too few to score")
             for each in history
         ]
-        emit(
-            options,
-            [_facts(each) | {"active": each == active} for each in history],
-            "\n".join(lines),
-        )
+        emit(options, overview.trained_rounds(project), "\n".join(lines))
 
 
 def evaluate(options: Options) -> None:
     """Score the active round, and each of its layers, on held-out sentences."""
-    with opened(options, with_model=True) as project:
-        found = _evaluation(project, options.split)
-        if len(found.truth) < FEWEST_TO_SCORE:
-            notice(
-                f"Only {len(found.truth)} {options.split} labels: too few for these scores to "
-                "mean much."
-            )
-        for remark in filter(None, (found.omission, evaluation.caveat(project))):
-            notice(remark)
-        metric = project.scheme.layer_metric
-        first = 1 if found.layers.shape[1] > 1 else 0  # a base's head with no probes has no layers
-        facts: dict[str, Any] = {"model": found.model, "n": len(found.truth)}
-        text = as_lines(facts | {TITLES[name]: str(score) for name, score in found.scores.items()})
-        by_layer = dict(enumerate(found.layer_scores, 1)) if first else {}
-        facts |= {name: score.value for name, score in found.scores.items()}
-        facts["left_out"] = found.left_out
-        facts["intervals"] = {name: [score.low, score.high] for name, score in found.scores.items()}
-        facts["layers"] = [{"layer": layer, metric: score} for layer, score in by_layer.items()]
-        emit(
-            options,
-            facts,
-            f"{text}\n{'by layer':<20}" + " ".join(f"{s:.2f}" for s in by_layer.values()),
-        )
+    with opened(options) as project:
+        found = evaluation.scored(project, runner(), options.split)
+        shown: dict[str, Any] = {"model": found.model, "n": len(found.truth)}
+        shown |= {TITLES[name]: str(score) for name, score in found.scores.items()}
+        shown["by layer"] = " ".join(f"{score:.2f}" for score in found.layer_scores)
+        emit(options, found.facts(), as_lines(shown))
 
 
 def errors(options: Options) -> None:
     """List the model's most confident mistakes; with `--of out-of-fold`, likely wrong labels."""
-    with opened(options, with_model=options.of not in ("offered", "twins")) as project:
-        if options.of == "twins":
-            hub.fetch(project.desk.search_encoder)
-        found, label = _evaluation(project, options.of), project.scheme.label
-        listed = [
-            {
-                "id": show_id(found.sentences[place].id),
-                "label": label(found.truth[place]),
-                "predicted": label(found.predicted[place]),
-                "text": found.sentences[place].text,
-            }
-            for place in found.wrong
-            if not project.reader.is_awaited(found.sentences[place])
-        ][: options.n]
-        emit(
-            options,
-            listed,
-            "\n".join("{id}  {label}, not {predicted}?  {text}".format(**e) for e in listed),
-        )
+    with opened(options) as project:
+        listed = evaluation.mistakes(project, runner(), options.of)[: options.n]
+        emit_lines(options, listed, "{id}  {label}, not {predicted}?  {text}")
 
 
 def predict(options: Options) -> None:
     """Score every sentence of some files, with a project's active model or a checkpoint."""
-    if is_project(Path(options.model)):
-        options.project = Path(options.model)
-        with opened(options, with_model=True) as project:
-            spec = models.required(project)
-    else:
-        spec = ModelSpec(None, hub.fetch(model_name(options.model)))
-    chosen = [Source(file, choices_of(options)) for file in options.files]
-    scoring = Scoring(spec, on_the_spot, chosen, fast=options.fast, report=Meter())
+    run, chosen = runner(), [Source(file, choices_of(options)) for file in options.files]
+    scoring = Scoring(models.named(options.model, run), run, chosen, fast=options.fast)
     scoring.write(options.out, options.documents, overwrite=options.force)
     show_remarks(scoring.remarks)
     documents = [
@@ -178,11 +127,8 @@ def predict(options: Options) -> None:
         for d in scoring.documents.values()
     ]
     count = sum(each.classes.total() for each in scoring.documents.values())
-    emit(
-        options,
-        {"sentences": count, "documents": documents},
-        f"Wrote {count:,} scores to {options.out}.",
-    )
+    facts = {"sentences": count, "documents": documents}
+    emit(options, facts, f"Wrote {count:,} scores to {options.out}.")
 
 
 def export_model(options: Options) -> None:
@@ -210,39 +156,16 @@ def simulate(options: Options) -> None:
         marks=options.at,
     )
     with closing(simulation.Replay(plan)) as replay:
-        console.fetch_base(replay.project)
+        models.fetch_base(replay.project, runner())
         curve = []
-        for labels, scores in replay.curve(on_the_spot(quietly)):
+        for labels, scores in replay.curve(Runner()):
             curve.append(
                 {"labels": labels} | {name: round(score.value, 4) for name, score in scores.items()}
             )
             notice("  ".join(f"{name} {value}" for name, value in curve[-1].items()))
-        facts = {"model": replay.project.desk.base, "strategy": plan.strategy, "seed": plan.seed}
+        facts = {
+            "model": replay.project.settings.base,
+            "strategy": plan.strategy,
+            "seed": plan.seed,
+        }
     emit(options, facts | {"curve": curve}, as_lines(facts | curve[-1]))
-
-
-def _evaluation(project: Project, origin: evaluation.Origin) -> evaluation.Evaluation:
-    if found := evaluation.evaluate(project, runner(), origin):
-        return found
-    if origin in ("test", "validation") and not rounds.active(project):
-        raise UserError("There is no trained model yet. Label some sentences, then train.")
-    if origin in ("test", "validation") and models.labeled(project, origin):
-        raise UserError(
-            f"The model, or its base, has learned from every {origin} sentence or a near-copy of "
-            "it, so none can be scored."
-        )
-    raise UserError(f"There are too few {origin} labels yet. Label more sentences.")
-
-
-def _facts(done: rounds.Round) -> dict[str, Any]:
-    return {
-        "round": done.number,
-        "seconds": done.seconds,
-        "trainable_layers": done.recipe.layers,
-        "promoted": done.promoted,
-        "labels": done.labels,
-        "model": done.base.name,
-        "hardware": done.hardware,
-        "validation": {"n": done.validation_labels} | {k: v.value for k, v in done.scores.items()},
-        "recipe": asdict(done.recipe),
-    }

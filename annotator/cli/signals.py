@@ -8,25 +8,25 @@ from pathlib import Path
 from annotator.cli import console
 from annotator.cli.console import (
     Commands,
-    Meter,
     Options,
     add_force,
     command,
     emit,
     opened,
     positive,
+    runner,
 )
 from annotator.cli.files import add_date_order, add_reading, choices_of, show_remarks
-from annotator.core import backtests, forecasts, news
-from annotator.core.importing import Source
+from annotator.core.learning import models
 from annotator.core.project import Project, is_project
+from annotator.core.signals import backtests, forecasts, news
+from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
 from annotator.formats.writers import write_tables
-from annotator.worker.orders import on_the_spot
 from model_core import hub
 from model_core.errors import UserError
+from model_core.markets.forecast_results import ForecastSettings
 from model_core.markets.news import Document
-from model_core.markets.outlook import Question
 from model_core.markets.prices import Prices
 from model_core.markets.selection import Rules
 from model_core.markets.timing import Close
@@ -66,10 +66,16 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--nli", default=hub.NLI_MODEL, metavar="MODEL", help="default: %(default)s"
     )
-    parser.add_argument("--hypothesis", default=Question.hypothesis, help="default: %(default)s")
-    parser.add_argument("--window", type=positive, default=Question.window, metavar="DAYS")
-    parser.add_argument("--horizon", type=positive, default=Question.horizon, metavar="DAYS")
-    parser.add_argument("--tolerance", type=float, default=Question.tolerance, metavar="RETURN")
+    parser.add_argument(
+        "--hypothesis", default=ForecastSettings.hypothesis, help="default: %(default)s"
+    )
+    parser.add_argument("--window", type=positive, default=ForecastSettings.window, metavar="DAYS")
+    parser.add_argument(
+        "--horizon", type=positive, default=ForecastSettings.horizon, metavar="DAYS"
+    )
+    parser.add_argument(
+        "--tolerance", type=float, default=ForecastSettings.tolerance, metavar="RETURN"
+    )
     parser.add_argument("--seed", type=console.seed, default=0)
     parser.add_argument("--out", type=Path, help="also write each day’s forecasts")
     either = parser.add_mutually_exclusive_group()
@@ -93,14 +99,16 @@ def signals(options: Options) -> None:
     """Score dated documents, for a backtest."""
     console.check_table_out(options)
     remarks = Remarks()
-    with opened(options, with_model=options.scorer in ("model", "blend")) as project:
+    with opened(options) as project:
+        if options.scorer in ("model", "blend"):
+            models.fetched(project, runner())
         chosen = [Source(file, choices_of(options)) for file in options.files]
         documents = (
             news.from_files(chosen, remarks) if chosen else news.from_project(project, remarks)
         )
         show_remarks(remarks)
         scorer = news.Scorer(options.scorer, options.lexicon, options.encoder)
-        scored = news.score(project, documents, scorer, on_the_spot, hub.fetch, Meter())
+        scored = news.score(project, documents, scorer, runner())
     write_tables({options.out: news.table(scored)}, overwrite=options.force)
     emit(
         options, {"documents": len(documents)}, f"Wrote {len(documents):,} scores to {options.out}."
@@ -109,7 +117,9 @@ def signals(options: Options) -> None:
 
 def backtest(options: Options) -> None:
     """Test holding the tickers with the best sentiment, month by month."""
-    from annotator.formats import market_files  # pyarrow, which other commands start without
+    from annotator.formats.markets import (
+        market_files,  # pyarrow, which other commands start without
+    )
 
     close, remarks = options.close and Close.parse(options.close), Remarks()
     rules = Rules(options.top, options.cost_bps, options.quantiles, close)
@@ -143,11 +153,11 @@ def forecast(options: Options) -> None:
         raise UserError(
             "A kept forecaster has its own target and settings, and makes one forecast."
         )
-    remarks, tools = Remarks(), forecasts.Tools(on_the_spot, report=Meter())
+    remarks, run = Remarks(), runner()
     prices, documents = _prices(options, remarks), _documents(options, remarks)
     show_remarks(remarks)
     if options.load:
-        question, latest, headline = forecasts.foresee(options.load, documents, prices, tools)
+        question, latest, headline = forecasts.forecast_latest(options.load, documents, prices, run)
         text = forecasts.in_words(question, latest, headline)
         emit(options, {"verdict": headline, "latest": latest._asdict()}, text)
         return
@@ -161,7 +171,7 @@ def forecast(options: Options) -> None:
         options.close,
         options.seed,
     )
-    question = Question(options.target or prices.tickers[0], *settings)
+    question = ForecastSettings(options.target or prices.tickers[0], *settings)
     sentiment = options.model or (
         options.news if is_project(Path(options.news)) else hub.DEFAULT_MODEL
     )
@@ -174,7 +184,7 @@ def forecast(options: Options) -> None:
             sentiment,
             options.nli,
             folder,
-            tools,
+            run,
             overwrite=options.force,
         )
     if options.out:
@@ -202,7 +212,7 @@ def forecast(options: Options) -> None:
 
 
 def _prices(options: Options, remarks: Remarks) -> Prices:
-    from annotator.formats import market_files
+    from annotator.formats.markets import market_files
 
     return market_files.read_prices(options.prices, options.date_order, remarks)
 

@@ -6,21 +6,19 @@ from pathlib import Path
 from annotator.cli import window
 from annotator.cli.console import (
     Commands,
-    Meter,
     Options,
     add_force,
     command,
     emit,
-    fetch_base,
     notice,
     opened,
     positive,
     runner,
 )
 from annotator.cli.files import show_remarks
-from annotator.core import adapting, models, studies
-from annotator.core.study_plans import STUDIES
-from annotator.worker.orders import on_the_spot
+from annotator.core.learning import models
+from annotator.core.studies import adapting, runs
+from annotator.core.studies.plans import STUDIES
 
 
 def add_commands(commands: Commands) -> None:
@@ -50,8 +48,8 @@ def add_commands(commands: Commands) -> None:
 def study(options: Options) -> None:
     """Compare training choices on the validation set. A stopped study resumes where it was."""
     with opened(options) as project:
-        fetch_base(project)
-        run = studies.Run(project, options.name, options.lexicon)
+        models.fetch_base(project, runner())
+        run = runs.StudyRun(project, options.name, options.lexicon)
         seconds = run.seconds_left
         estimate = f"About {max(round(seconds / 60), 1)} min."
         if options.estimate:
@@ -59,7 +57,7 @@ def study(options: Options) -> None:
             return
         if seconds:
             notice(estimate)
-        run.finish(on_the_spot, Meter())
+        run.finish(runner())
         if options.out:
             run.export(options.out, overwrite=options.force)
         if options.plot:
@@ -82,7 +80,7 @@ def study(options: Options) -> None:
 def adapt(options: Options) -> None:
     """Continue the base model's pre-training on the project's text, never on held-out sentences."""
     with opened(options) as project:
-        fetch_base(project)
+        models.fetch_base(project, runner())
         folder, found, remarks = adapting.adapt(project, runner(), options.corpus, options.epochs)
         show_remarks(remarks)
         if options.use:

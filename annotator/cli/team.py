@@ -10,19 +10,18 @@ from annotator.cli.console import (
     Meter,
     Options,
     add_force,
+    as_lines,
     command,
     emit,
+    emit_lines,
     opened,
     positive,
 )
-from annotator.cli.projects import as_lines
-from annotator.core import bundles, merging, team
-from annotator.store import sentences
-from model_core.errors import UserError
+from annotator.core.labeling import agreement, bundles, merging
 
 
 def add_commands(commands: Commands) -> None:
-    command(commands, "agreement", agreement)
+    command(commands, "agreement", agreement_)
     parser = command(commands, "hand-out", hand_out)
     parser.add_argument("folder", type=Path, metavar="FOLDER", help="where to write the bundles")
     parser.add_argument("--to", nargs="+", required=True, metavar="NAME")
@@ -38,27 +37,12 @@ def add_commands(commands: Commands) -> None:
     )
 
 
-def agreement(options: Options) -> None:
+def agreement_(options: Options) -> None:
     """Measure how far the annotators agree."""
     with opened(options) as project:
-        found, classes = team.measure(project), project.scheme.classes
-        facts = {
-            name: getattr(found, name)
-            for name in ("alpha", "alpha_ordinal", "fleiss_kappa", "items")
-        }
-        facts |= {"annotators": len(found.people), "ties": sentences.tally(project.database).ties}
-        people = {
-            name: {
-                "classes": {c: person.classes[i] for i, c in enumerate(classes)},
-                "seconds": person.pace,
-            }
-            for name, person in found.people.items()
-        }
-        emit(
-            options,
-            facts | {"pairs": [pair._asdict() for pair in found.pairs], "people": people},
-            as_lines(facts),
-        )
+        facts = agreement.facts(project, Meter())
+        figures = {name: value for name, value in facts.items() if name not in ("pairs", "people")}
+        emit(options, facts, as_lines(figures))
 
 
 def hand_out(options: Options) -> None:
@@ -66,18 +50,14 @@ def hand_out(options: Options) -> None:
     with opened(options) as project:
         sizes = bundles.hand_out(project, options.to, options.n, options.folder)
         listed = [{"bundle": str(path), "sentences": size} for path, size in sizes.items()]
-        emit(
-            options,
-            listed,
-            "\n".join(f"Wrote {size:,} sentences to {path}." for path, size in sizes.items()),
-        )
+        emit_lines(options, listed, "{bundle}: {sentences:,} to label.")
 
 
 def join(options: Options) -> None:
     """Start a new project from a bundle that you were handed."""
     with closing(merging.start_from(options.bundle, options.project)) as project:
-        facts = {"project": str(project.folder), "annotator": project.desk.person}
-        emit(options, facts, f"Created {project.folder} for {project.desk.person}.")
+        facts = {"project": str(project.folder), "annotator": project.settings.person}
+        emit(options, facts, f"Created {project.folder} for {project.settings.person}.")
 
 
 def hand_back(options: Options) -> None:
@@ -90,14 +70,7 @@ def hand_back(options: Options) -> None:
 def merge(options: Options) -> None:
     """Merge returned bundles. The order does not matter, nor does merging one twice."""
     with opened(options) as project:
-        try:
-            merged = merging.merge_all(
-                project, options.bundles, Meter(), guidelines=options.guidelines
-            )
-        except merging.GuidelinesDiffer as error:
-            raise UserError(
-                f"{error} Choose with --guidelines ours or --guidelines theirs."
-            ) from error
+        merged = merging.merge_all(project, options.bundles, Meter(), guidelines=options.guidelines)
         added = dict(zip(map(str, options.bundles), merged, strict=True))
         listed = [{"bundle": name} | asdict(counts) for name, counts in added.items()]
         emit(options, listed, "\n".join(f"{name}: {counts}" for name, counts in added.items()))

@@ -14,7 +14,7 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from annotator.formats import limits
-from annotator.formats.table import LONGEST_SENTENCE, MOST_ROWS
+from annotator.formats.table import MAX_ROWS, MAX_SENTENCE_LENGTH
 from model_core.errors import UserError
 from model_core.texts import Split
 
@@ -23,13 +23,13 @@ FORMAT = 2
 
 _STORABLE = "^[^\0]*$"
 _Text = Annotated[str, Meta(max_length=2**20, pattern=_STORABLE)]
-_Sentence = Annotated[str, Meta(max_length=LONGEST_SENTENCE, pattern=_STORABLE)]
+_Sentence = Annotated[str, Meta(max_length=MAX_SENTENCE_LENGTH, pattern=_STORABLE)]
 _Count = Annotated[int, Meta(ge=0, lt=2**31)]
 _Id = Annotated[int, Meta(ge=0, le=2**63 - 1)]
 _Time = Annotated[float, Meta(ge=-(2**31), lt=2**33)]
 
 
-class Scheme(Struct):
+class BundleScheme(Struct):
     classes: list[_Text]
     continuous: bool
 
@@ -39,17 +39,17 @@ class Header(Struct, kw_only=True):
     project: _Text
     name: _Text
     recipient: _Text | None = field(name="for")
-    scheme: Scheme
+    scheme: BundleScheme
     model: _Text | None
     requires_agreement: bool
     guidelines: Annotated[list[tuple[_Text, _Text, _Text, _Time]], Meta(min_length=1)]
-    sentences: Annotated[int, Meta(ge=0, le=MOST_ROWS)]
+    sentences: Annotated[int, Meta(ge=0, le=MAX_ROWS)]
     recipient_id: _Text | None = field(name="for_id", default=None)
     people: list[tuple[_Text, _Text, _Time, _Count]] = []  # id, name, when joined, times renamed
     overlap: tuple[_Count, _Count] = (0, 3)
 
 
-class Place(Struct, omit_defaults=True):
+class BundleRow(Struct, omit_defaults=True):
     document: _Text
     page: _Count | None = None
     speaker: _Text | None = None
@@ -81,11 +81,11 @@ class Act(Struct, omit_defaults=True):
     source: _Text | None = None
 
 
-class Line(Struct):
+class BundleSentence(Struct):
     text: _Sentence
     target: _Text
     split: Split
-    rows: Annotated[list[Place], Meta(min_length=1)]
+    rows: Annotated[list[BundleRow], Meta(min_length=1)]
     annotations: list[Act]
     strictness: Annotated[int, Meta(ge=0, le=3)] = 0
 
@@ -94,7 +94,7 @@ class _Version(Struct):
     finlabel_bundle: int
 
 
-def write(path: Path, header: Header, lines: Iterable[Line]) -> None:
+def write(path: Path, header: Header, lines: Iterable[BundleSentence]) -> None:
     with gzip.open(path, "wb", compresslevel=3) as file:
         file.write(msgspec.json.encode(header) + b"\n")
         for line in lines:
@@ -102,7 +102,7 @@ def write(path: Path, header: Header, lines: Iterable[Line]) -> None:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[tuple[Header, Iterator[Line]]]:
+def reading(path: Path) -> Iterator[tuple[Header, Iterator[BundleSentence]]]:
     """A `ValueError` within the block also counts as damage to the bundle."""
     if not path.is_file():
         raise UserError(f"There is no file {path}.")
@@ -125,8 +125,8 @@ def reading(path: Path) -> Iterator[tuple[Header, Iterator[Line]]]:
 _DAMAGE = gzip.BadGzipFile, zlib.error, EOFError, ValueError, RecursionError, msgspec.DecodeError
 
 
-def _lines(raw: Iterator[bytes], expected: int) -> Iterator[Line]:
-    decode, count = msgspec.json.Decoder(Line).decode, 0
+def _lines(raw: Iterator[bytes], expected: int) -> Iterator[BundleSentence]:
+    decode, count = msgspec.json.Decoder(BundleSentence).decode, 0
     for count, line in enumerate(raw, 1):
         if count > expected:
             break

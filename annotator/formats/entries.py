@@ -3,17 +3,24 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from annotator.formats import roles, values
 from annotator.formats.layout import Choices, Layout, label_value
-from annotator.formats.table import LONGEST_SENTENCE, Cells, Fault, Table, as_text, whole_characters
-from model_core.errors import UserError
+from annotator.formats.table import (
+    MAX_SENTENCE_LENGTH,
+    Cells,
+    Fault,
+    Table,
+    as_text,
+    whole_characters,
+)
 from model_core.schemes import Scheme
-from model_core.texts import Split
+from model_core.texts import Split, parse_id, sentence_id
 
 _LISTED = 1000  # remarks of each kind that are kept word for word
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -75,21 +82,32 @@ class _Unfit(Exception):
 
 
 def entries(
-    table: Table, layout: Layout, scheme: Scheme, choices: Choices, remarks: Remarks
+    table: Table,
+    layout: Layout,
+    scheme: Scheme,
+    choices: Choices,
+    remarks: Remarks,
+    is_stored: Callable[[int], bool] | None = None,
 ) -> Iterator[Entry]:
+    """`is_stored` says whether the project that they are for has the sentence with some id."""
     if layout.question:
-        raise UserError(f"{table.name}: {layout.question}")
+        raise layout.question
     for remark in table.left_out:
         remarks.notice(f"{table.name}: {remark}")
     scores = [name for name in table.columns if roles.key(name) == roles.SCORE_NAMES[0]]
     if scores and "label" not in layout.columns and "label" not in choices.columns:
         remarks.notice(f"{table.name}: {scores[0]} gives labels only in a project that has scores")
-    reader = _Reader(table, layout, scheme, choices)
+    if table.encoding and not choices.encoding and not table.encoding.startswith(("utf", "cp1252")):
+        remarks.notice(f"{table.name}: its encoding was taken to be {table.encoding}")
+    reader, has_ids = _Reader(table, layout, scheme, choices), is_export(table, layout)
     for number, cells in table.lines():
         try:
             if isinstance(cells, Fault):
                 raise _Unfit(cells.cause)
-            yield reader.entry(cells)
+            entry = reader.entry(cells)
+            if has_ids and is_stored:
+                _require_same_text(entry, cells, is_stored)
+            yield entry
         except _Unfit as cause:
             remarks.refuse(f"{table.name}, {table.unit} {number}: {cause}")
         while reader.notices:
@@ -97,8 +115,28 @@ def entries(
 
 
 def is_export(table: Table, layout: Layout) -> bool:
-    """Whether FinLabel wrote it."""
-    return "agreement_source" in table.columns or "revision" in layout.columns
+    """Whether FinLabel wrote it, whichever of its own columns have been deleted since."""
+    if "agreement_source" in table.columns or "revision" in layout.columns:
+        return True
+    if "id" not in table.columns or "text" not in layout.columns:
+        return False
+    first = (cells for _, cells in islice(table.lines(), 20) if not isinstance(cells, Fault))
+    text, target = layout.columns["text"], layout.columns.get("target", "")
+    return any(
+        parse_id(as_text(row.get("id")))
+        == sentence_id(as_text(row.get(text)), as_text(row.get(target)))
+        for row in first
+    )
+
+
+def _require_same_text(entry: Entry, cells: Cells, is_stored: Callable[[int], bool]) -> None:
+    """Or an exported sentence would come back as a second one, and its own label would stay."""
+    id_ = parse_id(as_text(cells.get("id")))
+    if id_ is not None and id_ != sentence_id(entry.text, entry.target) and is_stored(id_):
+        raise _Unfit(
+            "its text or target is not what was exported under its id. Put that back, and save as "
+            "xlsx or UTF-8, which lose no letters; or clear the id to add it as a new sentence"
+        )
 
 
 class _Reader:
@@ -131,9 +169,10 @@ class _Reader:
             raise _Unfit("it has no text")
         if _NOT_A_SENTENCE.fullmatch(text) and not found.get("label"):
             raise _Unfit(f"“{text}” is not a sentence")
-        if len(text) > LONGEST_SENTENCE:
+        if len(text) > MAX_SENTENCE_LENGTH:
             raise _Unfit(
-                f"its text is longer than {LONGEST_SENTENCE:,} characters (see --split-sentences)"
+                f"its text is longer than {MAX_SENTENCE_LENGTH:,} characters"
+                ", and needs splitting into sentences"
             )
         whole = "".join(found.values())
         if ("\0" in whole or not whole.isascii()) and _UNSTORABLE.search(whole):

@@ -2,21 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import fmean
-from typing import NamedTuple
 
+from annotator.errors import UnclearLabels, UnclearText
 from annotator.formats import roles, values
 from annotator.formats.roles import Role
-from annotator.formats.table import LONGEST_SENTENCE, Fault, Table, as_text
+from annotator.formats.table import MAX_SENTENCE_LENGTH, Fault, Table, as_text
 from model_core.errors import UserError
 from model_core.schemes import Scheme, plain
 from model_core.texts import Split
 
 _SAMPLE = 200
 _LABEL_SAMPLE = 20_000
-_MOST_LABEL_NAMES = 20
+_MAX_LABEL_NAMES = 20
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,9 @@ class Choices:
                     f"“{self.encoding}” is not a text encoding. Try utf-8, cp1252 or utf-16."
                 ) from error
 
-
-class Question(NamedTuple):
-    ask: str
-    flags: str  # how to answer on the command line
-
-    def __str__(self) -> str:
-        return f"{self.ask} {self.flags}"
+    def without_labels(self) -> "Choices":
+        unread: dict[Role, str] = {"label": "", "agreement": "", "skipped": ""}
+        return replace(self, columns={**self.columns, **unread})
 
 
 @dataclass(frozen=True)
@@ -57,7 +53,7 @@ class Layout:
     columns: dict[Role, str]
     labels: dict[str, float | None]  # the label column's usual entries, and what each stands for
     date_order: values.DateOrder | None
-    question: Question | None  # what must be answered before the table can be read
+    question: UserError | None  # what must be answered before the table can be read
 
 
 def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
@@ -69,7 +65,7 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
         found = {role: name for role, name in found.items() if name != label} | {"label": label}
     columns = {role: name for role, name in found.items() if role not in choices.columns} | chosen
 
-    questions = []
+    questions: list[UserError] = []
     if "text" not in chosen:
         unused = {
             n: c for n, c in free.items() if n not in columns.values() or n == columns.get("text")
@@ -89,25 +85,22 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
             columns["text"] = candidates[0]
         else:
             names = ", ".join(candidates or table.columns)
-            questions.append(
-                Question(
-                    f"Which column holds the sentences: {names}?", "Name it with --text-column."
-                )
-            )
+            ask = f"{table.name}: which column holds the sentences: {names}?"
+            questions.append(UnclearText(ask))
+
     labels = _label_meanings(table, columns.get("label"), scheme, choices)
     unknown = [
         name for name, value in labels.items() if value is None and not _mapped(name, choices)
     ]
     if unknown and (len(unknown) == len(labels) or all(map(values.is_number, unknown))):
-        ask = f"What do the labels {', '.join(sorted(unknown))} mean?"
-        flags = f"Use --label-map {min(unknown)}={scheme.classes[0]},… or --no-labels."
-        questions.append(Question(f"{ask} This project has {scheme.describe()}.", flags))
+        ask = f"{table.name}: what do the labels {', '.join(sorted(unknown))} mean?"
+        questions.append(UnclearLabels(f"{ask} This project has {scheme.describe()}."))
+
     order, example = (choices.date_order, None)
     if "date" in columns and not order:
         order, example = values.date_order(_entries(table, columns["date"]), _LABEL_SAMPLE)
     if example:
-        ask = f"Is the date {example} day-first or month-first?"
-        questions.append(Question(ask, "Use --date-order dmy or --date-order mdy."))
+        questions.append(values.unclear_order(table.name, example))
     return Layout(columns, labels, order, questions[0] if questions else None)
 
 
@@ -126,7 +119,7 @@ def _sample(table: Table) -> dict[str, list[str]]:
         if not isinstance(cells, Fault):
             for name, texts in sample.items():
                 if text := as_text(cells.get(name)):
-                    texts.append(text[:LONGEST_SENTENCE])
+                    texts.append(text[:MAX_SENTENCE_LENGTH])
     return sample
 
 
@@ -157,7 +150,9 @@ def _by_name(sample: dict[str, list[str]], scheme: Scheme) -> dict[Role, str]:
             by_key["labeled at"] = by_key.pop("created at")
     found: dict[Role, str] = {}
     for role, names in roles.NAMES.items():
-        spellings = names + roles.SCORE_NAMES if role == "label" and scheme.continuous else names
+        spellings = (
+            names + roles.SCORE_NAMES if role == "label" and scheme.label_type is float else names
+        )
         if name := next((by_key[spelling] for spelling in spellings if spelling in by_key), None):
             found[role] = name
     return found
@@ -178,7 +173,7 @@ def _label_column(
     for name, cells in unnamed.items():
         if not table.named or name == found.get("target"):
             codes = set(cells) <= {"-2", "-1", "0", "1", "2", "3", "4", "5"}
-            if codes or (scheme.continuous and all(scheme.find(c) is not None for c in cells)):
+            if codes or all(scheme.find(cell) is not None for cell in cells):
                 return name
     return None
 
@@ -204,7 +199,7 @@ def _wordiness(cells: list[str]) -> float:
 
 def _entries(table: Table, column: str) -> Iterator[str]:
     for _, cells in table.lines():
-        yield "" if isinstance(cells, Fault) else as_text(cells.get(column))[:LONGEST_SENTENCE]
+        yield "" if isinstance(cells, Fault) else as_text(cells.get(column))[:MAX_SENTENCE_LENGTH]
 
 
 def _label_meanings(
@@ -213,5 +208,5 @@ def _label_meanings(
     if column is None:
         return {}
     counts = Counter(filter(None, islice(_entries(table, column), _LABEL_SAMPLE)))
-    usual = sorted(name for name, _ in counts.most_common(_MOST_LABEL_NAMES))
+    usual = sorted(name for name, _ in counts.most_common(_MAX_LABEL_NAMES))
     return {name: label_value(name, scheme, choices) for name in usual}

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from annotator.formats import layout, readers
+from annotator.formats.documents import prose
 from annotator.formats.entries import Entry, Remarks, entries
 from annotator.formats.layout import Choices, Layout
-from annotator.formats.readers import prose
 from annotator.formats.table import Fault, Line, Table, as_text
 from model_core.schemes import Scheme
 

@@ -9,7 +9,7 @@ from model_core.texts import SPLITS, Split
 COLUMN = "finlabel_revision"
 
 Basis = Literal["none", "one", "many"]  # the votes behind the label; a decision counts as many
-_HEAD = 8  # characters
+_HEAD, _PROJECT = 8, 6  # characters
 
 
 class Stamp(NamedTuple):
@@ -55,7 +55,13 @@ _SPLITS: dict[str, Split] = {name: name for name in SPLITS}
 
 
 def key_of(project_id: str, sentence_id: int) -> str:
-    return mark(f"{project_id} {sentence_id}")
+    return mark(project_id)[:_PROJECT] + mark(f"{project_id} {sentence_id}")
+
+
+def is_from_elsewhere(cell: str, project_id: str) -> bool:
+    """Not so for a cell that has only strayed from its row, as when columns are sorted apart."""
+    stamp = Stamp.parse(cell)
+    return stamp is not None and stamp.key[:_PROJECT] != mark(project_id)[:_PROJECT]
 
 
 def head_of(annotation_id: str) -> str:

@@ -14,12 +14,12 @@ from typing import Any, BinaryIO, NamedTuple
 
 import chardet
 
+from annotator.errors import WrongEncoding
 from annotator.formats import limits
 from model_core.errors import UserError
 
-LONGEST_SENTENCE = 10_000  # characters
-MOST_ROWS = limits.ROWS.most  # in one import
-ENCODING_FLAG = " (--encoding)"  # in a message; the window has a list instead
+MAX_SENTENCE_LENGTH = 10_000  # characters
+MAX_ROWS = limits.ROWS.most  # in one import
 
 # Other one-byte encodings have to be chosen: as candidates, they turn ’ into í, and £ into Ł.
 _ENCODINGS = [
@@ -134,9 +134,9 @@ class TextFile:
             with TextIOWrapper(self.open(), codec, newline="") as file:
                 yield file
         except UnicodeError as error:
-            raise UserError(
+            raise WrongEncoding(
                 f"{self.name} cannot be read as {self.encoding.upper()}. Choose another "
-                f"encoding{ENCODING_FLAG}, or save it again as UTF-8."
+                f"encoding, or save it again as UTF-8."
             ) from error
 
 

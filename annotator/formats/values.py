@@ -11,8 +11,8 @@ from typing import Literal
 
 from dateutil import parser
 
+from annotator.errors import UnclearDates
 from model_core.agreement import LEVELS
-from model_core.errors import UserError
 from model_core.texts import Split
 
 DateOrder = Literal["dmy", "mdy"]
@@ -41,15 +41,8 @@ _SPLITS: dict[str, Split] = {
 }
 
 
-class UnknownOrder(UserError):
-    """Dates that fit both day-first and month-first."""
-
-    def __str__(self) -> str:
-        return f"{self.question} Use --date-order dmy or --date-order mdy."
-
-    @property
-    def question(self) -> str:
-        return "{}: is the date {} day-first or month-first?".format(*self.args)
+def unclear_order(name: str, example: str) -> UnclearDates:
+    return UnclearDates(f"{name}: is the date {example} day-first or month-first?")
 
 
 def is_number(text: str) -> bool:

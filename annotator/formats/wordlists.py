@@ -4,16 +4,18 @@ labels."""
 from pathlib import Path
 
 from annotator.formats import layout, readers
-from annotator.formats.readers import sheets
 from annotator.formats.table import Fault, as_text
+from annotator.formats.tables import workbooks
 from model_core.errors import UserError
 from model_core.lexicon import Lexicon
 from model_core.schemes import SENTIMENT
 
 
 def read(path: Path) -> Lexicon:
-    if path.is_file() and path.suffix.lower() in sheets.SUFFIXES:
-        labeled = [(row[0], sheet.name) for sheet in sheets.load(path) for row in sheet.iter_rows()]
+    if path.is_file() and path.suffix.lower() in workbooks.SUFFIXES:
+        labeled = [
+            (row[0], sheet.name) for sheet in workbooks.load(path) for row in sheet.iter_rows()
+        ]
         if found := _signs(labeled):
             return found
     for table in readers.tables(str(path)):

@@ -13,11 +13,11 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QMessageBox
 
 from annotator import assets
+from annotator.errors import explained
 from annotator.gui import preferences, theme
+from annotator.gui.dialogs.base import message
 from annotator.gui.qt import timer
 from annotator.gui.window import MainWindow
-from annotator.gui.workspace import dialogs
-from annotator.worker.serving import explained
 from model_core.errors import UserError
 
 
@@ -61,7 +61,7 @@ def apologize(window: MainWindow, error: BaseException, trace: TracebackType | N
             "Something went wrong in FinLabel. Your labels are saved, and you can carry on.\n\n"
             "The details are in the log file (Help menu)."
         )
-        box = dialogs("base").message(window, "Unexpected error", text)
+        box = message(window, "Unexpected error", text)
         box.setDetailedText("".join(traceback.format_exception(error)))
         box.open()
 

@@ -8,10 +8,10 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from annotator.core import ranking
-from annotator.core.offers import Offer, Offers
+from annotator.core.labeling.queue import Candidate, LabelQueue
+from annotator.core.learning import ranking
+from annotator.core.learning.ranking import Ranking
 from annotator.core.project import Project
-from annotator.core.ranking import Ranking
 from annotator.gui.qt import timer
 from annotator.gui.tasks import Lane, Tasks
 from annotator.store.records import Change, Sentence, Tally
@@ -23,16 +23,16 @@ _RENEW_MS = 40_000  # well within a claim's life
 
 
 class Feed(QObject):
-    arrived = Signal(object)  # the offer that was asked for, or None if nothing is left
+    arrived = Signal(object)  # the candidate that was asked for, or None if nothing is left
     failed = Signal(object)
 
     def __init__(self, project: Project, tasks: Tasks, tally: Callable[[], Tally]) -> None:
         super().__init__()
         self.project = project
-        self.offers = Offers(project, None, ranking.load(project))  # changed only in the lane
+        self.queue = LabelQueue(project, None, ranking.load(project))  # changed only in the lane
         self._tally = tally
         self._lane = Lane(tasks, is_remote=project.is_on_server)
-        self._ready: deque[Offer] = deque()
+        self._ready: deque[Candidate] = deque()
         self._out: set[int] = set()  # on screen, or answered and not yet saved
         self._person = project.me.id
         self.is_waiting = self._is_fetching = False
@@ -45,9 +45,9 @@ class Feed(QObject):
         self._hand_over()
         self._fetch()
 
-    def put_back(self, offer: Offer) -> None:
-        self._out.discard(offer.sentence.id)
-        self._ready.appendleft(offer)
+    def put_back(self, candidate: Candidate) -> None:
+        self._out.discard(candidate.sentence.id)
+        self._ready.appendleft(candidate)
 
     def hold(self, id_: int) -> None:
         """For a sentence that is on screen again."""
@@ -62,20 +62,19 @@ class Feed(QObject):
 
         def chosen(count: int) -> None:
             while count and self._ready:
-                self._lane.run(partial(self.offers.put_back, self._ready.pop()))
+                self._lane.run(partial(self.queue.put_back, self._ready.pop()))
             then(count)
 
-        self._lane.run(lambda: self.offers.choose(ids, reason, most), chosen)
+        self._lane.run(lambda: self.queue.choose(ids, reason, most), chosen)
 
-    def pass_over(self, offer: Offer) -> None:
+    def pass_over(self, candidate: Candidate) -> None:
         """It waits until the chosen ones are done."""
-        self._out.discard(offer.sentence.id)
-        self._lane.run(partial(self.offers.put_back, offer))
+        self._out.discard(candidate.sentence.id)
+        self._lane.run(partial(self.queue.put_back, candidate))
 
     def follow(self, stored: Ranking) -> None:
-        if stored.picks != self.offers.ranking.picks:
-            self._lane.run(partial(self.offers.follow, stored))
-        self.offers.ranking = stored
+        self.queue.ranking = stored  # at once, for the scheduler
+        self._lane.run(partial(self.queue.follow, stored))
 
     def note_saved(self, change: Change) -> None:
         entry = change.annotation
@@ -83,33 +82,33 @@ class Feed(QObject):
             self._drop({entry.sentence_id})
             self._out.discard(entry.sentence_id)
         if entry.kind == "retract" or entry.undoes:
-            self._lane.run(self.offers.refresh)
+            self._lane.run(self.queue.refresh)
 
     def refresh(self) -> None:
         """Anything may have changed: what is ready may have been answered, moved or removed."""
         if self._person != self.project.me.id:
-            self._person, self.offers = (
-                self.project.me.id,
-                Offers(self.project, None, self.offers.ranking),
-            )
-        self._lane.run(self.offers.refresh)
-        if ids := {offer.sentence.id for offer in self._ready}:
-            check = partial(self.project.pool().among, ids)
+            self._person = self.project.me.id
+            self.queue = LabelQueue(self.project, None, self.queue.ranking)
+        self._lane.run(self.queue.refresh)
+        if ids := {candidate.sentence.id for candidate in self._ready}:
+            check = partial(self.queue.still_open, ids)
             self._lane.run(check, partial(self._update, ids), lambda error: None)
 
     def _update(self, checked: set[int], still_open: dict[int, Sentence]) -> None:
         self._drop(checked - still_open.keys())
         self._ready = deque(
             replace(
-                offer,
-                sentence=still_open.get(offer.sentence.id, offer.sentence),
-                is_shared=self.project.overlap.covers(offer.sentence.id),
+                candidate,
+                sentence=still_open.get(candidate.sentence.id, candidate.sentence),
+                is_shared=self.project.overlap.covers(candidate.sentence.id),
             )
-            for offer in self._ready
+            for candidate in self._ready
         )
 
     def _drop(self, ids: set[int]) -> None:
-        self._ready = deque(offer for offer in self._ready if offer.sentence.id not in ids)
+        self._ready = deque(
+            candidate for candidate in self._ready if candidate.sentence.id not in ids
+        )
 
     def _hand_over(self) -> None:
         if self.is_waiting and self._ready:
@@ -122,13 +121,17 @@ class Feed(QObject):
         is_wanted = self.is_waiting or (is_ahead and len(self._ready) <= _RUNNING_LOW)
         if is_wanted and not self._is_fetching:
             self._is_fetching = True
-            taken = self._out | {offer.sentence.id for offer in self._ready} if is_ahead else set()
+            taken = (
+                self._out | {candidate.sentence.id for candidate in self._ready}
+                if is_ahead
+                else set()
+            )
             take = partial(
-                self.offers.take, deepcopy(self._tally()), _AT_ONCE if is_ahead else 1, taken
+                self.queue.take, deepcopy(self._tally()), _AT_ONCE if is_ahead else 1, taken
             )
             self._lane.run(take, self._fetched, self._not_fetched)
 
-    def _fetched(self, found: list[Offer]) -> None:
+    def _fetched(self, found: list[Candidate]) -> None:
         self._is_fetching = False
         self._ready += found
         self._hand_over()
@@ -143,10 +146,10 @@ class Feed(QObject):
             self.failed.emit(error)
 
     def _renew(self) -> None:
-        ids = self._out | {offer.sentence.id for offer in self._ready}
+        ids = self._out | {candidate.sentence.id for candidate in self._ready}
         if ids and self.project.is_on_server:
             self._lane.run(
-                partial(self.project.pool().claim, ids),
+                partial(self.queue.claim, ids),
                 lambda won: self._drop(ids - won),
                 lambda error: None,
             )

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QWidget
 from annotator.gui import preferences
 from model_core.agreement import LEVELS
 from model_core.errors import UserError
-from model_core.schemes import MOST_CLASSES, Scheme
+from model_core.schemes import MAX_CLASSES, Scheme
 
 DEFAULTS = {
-    **{f"class{index}": str(index + 1) for index in range(MOST_CLASSES)},
+    **{f"class{index}": str(index + 1) for index in range(MAX_CLASSES)},
     **{f"agreement{level}": key for level, key in zip(LEVELS, "QWER", strict=True)},
     "skip": "S",
     "flag": "F",
@@ -35,7 +35,7 @@ def titles(scheme: Scheme) -> dict[str, str]:
     """The actions that a scheme uses."""
     return {
         **{f"class{index}": f"Label {name}" for index, name in enumerate(scheme.classes)},
-        **({"score": "Type an exact score"} if scheme.continuous else {}),
+        **({"score": "Type an exact score"} if scheme.label_type is float else {}),
         **{f"agreement{level}": f"Agreement {level}%" for level in LEVELS},
         "skip": "Skip",
         "flag": "Flag",

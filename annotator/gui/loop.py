@@ -1,4 +1,4 @@
-"""The background loop: download the base, then train, rank and sweep as each falls due."""
+"""The background loop: download the base, then run each step that the scheduler gives."""
 
 import copy
 import logging
@@ -7,22 +7,20 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from annotator.core import graphics, models, schedule
-from annotator.core.rounds import Round
-from annotator.core.schedule import Situation, Step
-from annotator.core.training import Due
+from annotator.core.learning import gpu_check, models
+from annotator.core.learning.rounds import Round
+from annotator.core.learning.scheduler import Scheduler, Step
+from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.qt import timer
 from annotator.gui.session import Notice, Session
-from annotator.gui.tasks import Task
+from annotator.gui.tasks import BackgroundTask
 from annotator.store.records import Change
-from annotator.worker import downloads
-from annotator.worker.serving import Priority
+from annotator.worker.runner import Runner
+from annotator.worker.server import Priority
 from model_core import hub
 from model_core.errors import UserError
-from model_core.examples import require_variety
 from model_core.progress import Progress, Report
-from model_core.recipe import FEWEST_LABELS
 
 _CHECK_MS = 1000
 
@@ -37,19 +35,18 @@ class Loop(QObject):
         self.session = session
         self.project = session.project
         self.step: Step | None = None
-        self._last_step: Step | None = None
-        self.task: Task | None = None
-        self.due: Due | None = None
+        self.task: BackgroundTask | None = None
         self.held = False  # a running round is paused
         self.losses: list[float] = []  # of the running round
-        self._wanted = self._card_checked = False
-        self._deciding: Task | None = None
-        self._download: Task | None = None
+        self.scheduler = Scheduler(session.project)
+        self._card_checked = False
+        self._deciding: BackgroundTask | None = None
+        self._download: BackgroundTask | None = None
         self._is_stale = True
-        self._acts = self._acts_at_ranking = 0
-        self._train_after = self._rank_after = 0  # counts of acts, after a failure or Cancel
         self._timer = timer(self, _CHECK_MS, self._decide, repeat=True)
-        session.changed.connect(self._count)
+        session.changed.connect(self._note_act)
+        session.configured.connect(self.wake)
+        session.base_changed.connect(lambda: self.fetch())
         session.reloaded.connect(self.wake)
 
     def start(self) -> None:
@@ -62,53 +59,43 @@ class Loop(QObject):
 
     @property
     def is_paused(self) -> bool:
-        return self.held if self.step == "train" else not self.project.desk.automatic_rounds
+        return self.held if self.step == "train" else not self.project.settings.automatic_rounds
 
     def wake(self) -> None:
         self._is_stale = True
 
     def retrain(self) -> None:
-        labels = self.session.tally.labels
-        try:
-            require_variety(
-                (v for (split, v), n in labels.items() if split == "train" and n),
-                self.project.scheme,
-            )
-        except UserError as error:
-            self.session.show_error(error)
-            return
+        if self.step != "train":
+            try:
+                self.scheduler.request_round(self.session.tally)
+            except UserError as error:
+                self.session.show_error(error)
+                return
+            if self.task:
+                self.task.cancel()
         self._tell("")
-        self._wanted = self.step != "train"
         self._hold(False)
-        if self.task and self.step != "train":
-            self.task.cancel()
-        elif not self.task:
-            self._decide()
+        self._decide()
 
     def toggle_pause(self) -> None:
         pausing = not self.is_paused
-        self.project.configure(automatic_rounds=not pausing)
+        self.session.configure(automatic_rounds=not pausing)
         self._hold(pausing and self.step == "train")
-        self.wake()
 
     def cancel(self) -> None:
         if self.task and self.step == "train":
-            self._train_after = self._acts + FEWEST_LABELS
+            self.scheduler.postpone_rounds()
             self.task.cancel()
             self._hold(False)
 
-    def use_base(self, name: str | None) -> None:
-        models.choose_base(self.project, name)
-        self.fetch()
-
-    def fetch(self, how: Callable[..., None] = models.fetch_base) -> None:
+    def fetch(self, how: Callable[[Project, Runner], None] = models.fetch_base) -> None:
         """Labelling and word counts go on meanwhile."""
         if self._download:
             self._download.cancel()
         self._tell("", topic="base")
 
         def work(report: Report) -> None:
-            how(self.project, partial(downloads.fetch, report=report))
+            how(self.project, self.session.runner(report))
 
         self._download = self.session.tasks.start(
             work, self._fetched, self._not_fetched, "Downloading"
@@ -116,16 +103,20 @@ class Loop(QObject):
         self.session.began.emit(self._download)
 
     def _fetched(self, _: None) -> None:
-        self._rank_after = 0
+        self.scheduler.note_new_base()
         self.wake()
         self.session.reloaded.emit()
-        if self.project.desk.stand_in:
+        if self.project.settings.stand_in:
             self._offer_another(models.STAND_IN_NOTICE, is_problem=False)
 
     def _not_fetched(self, error: BaseException) -> None:
         logging.warning("The base model is not available: %s", error)
-        name = hub.DEFAULT_MODEL if self.project.desk.model is None else self.project.desk.model
-        if self.project.desk.stand_in and models.base(self.project):
+        name = (
+            hub.DEFAULT_MODEL
+            if self.project.settings.model is None
+            else self.project.settings.model
+        )
+        if self.project.settings.stand_in and models.base(self.project):
             self._offer_another(models.STAND_IN_NOTICE, is_problem=False)
         else:
             cause = (
@@ -138,56 +129,38 @@ class Loop(QObject):
             )
 
     def _offer_another(self, text: str, *, is_problem: bool) -> None:
-        how = models.retry_default if self.project.desk.stand_in else models.fetch_base
+        how = models.retry_default if self.project.settings.stand_in else models.fetch_base
         actions = {
             "Retry": lambda: self.fetch(how),
             "Choose model…": lambda: self.model_wanted.emit(),
         }
         self.session.noticed.emit(Notice(text, actions, is_problem, "base"))
 
-    def _count(self, _: Change) -> None:
-        self._acts += 1
+    def _note_act(self, _: Change) -> None:
+        self.scheduler.note_act()
         self.wake()
 
     def _decide(self) -> None:
-        if self.task or self._deciding in self.session.tasks.running:
+        session, scheduler = self.session, self.scheduler
+        if self.task or self._deciding in session.tasks.running:
             return
-        if self._wanted:
+        if scheduler.is_round_requested:
             self._begin("train")
-        elif self._is_stale or self._is_rested():
+        elif self._is_stale or scheduler.is_round_due:
             self._is_stale = False
-            offers = self.session.offers
-            now = Situation(
-                copy.deepcopy(self.session.tally),
-                offers.ranking,
-                offers.ranked_left,
-                self._acts - self._acts_at_ranking,
-                may_train=self._acts >= self._train_after,
-            )
-            self._deciding = self.session.tasks.start(
-                lambda _: schedule.next_step(self.project, now), self._decided, self._failed
-            )
+            ask = partial(scheduler.next_step, copy.deepcopy(session.tally), session.queue)
+            self._deciding = session.tasks.start(lambda _: ask(), self._decided, self._failed)
 
-    def _is_rested(self) -> bool:
-        """Whether a round that was only waiting for its pause to pass may now start."""
-        is_allowed = self.project.desk.automatic_rounds and self._acts >= self._train_after
-        return bool(is_allowed and self.due and self.due.now)
-
-    def _decided(self, decision: tuple[Step | None, Due]) -> None:
-        step, self.due = decision
-        if self._wanted or step == "train":
-            self._begin("train")
-        elif step and self._acts >= self._rank_after:
+    def _decided(self, step: Step | None) -> None:
+        if step := "train" if self.scheduler.is_round_requested else step:
             self._begin(step)
         self.changed.emit()
 
     def _begin(self, step: Step) -> None:
-        self._wanted, self.step, self.losses = False, step, []
+        self.step, self.losses = step, []
 
-        def work(report: Report) -> object:
-            return schedule.STEPS[step](
-                self.project, self.session.runner(report, Priority.BACKGROUND)
-            )
+        def work(report: Report) -> Round | None:
+            return self.scheduler.run(step, self.session.runner(report, Priority.BACKGROUND))
 
         self.task = self.session.tasks.start(work, self._finished, self._failed, step)
         self.task.progressed.connect(self._progress)
@@ -200,20 +173,18 @@ class Loop(QObject):
         self.progressed.emit(progress)
 
     def _ended(self) -> None:
-        self._last_step, self.step, self.task = self.step, None, None
+        self.step = self.task = None
         self._hold(False)
         self.wake()
 
-    def _finished(self, result: object) -> None:
-        if self._last_step != "sweep":
-            self._acts_at_ranking = self._acts
+    def _finished(self, trained: Round | None) -> None:
         self.session.read_rounds()
         self._tell("")
-        if isinstance(result, Round) and not result.promoted:
+        if trained and not trained.promoted:
             self.session.tell(
-                f"Round {result.number} scored clearly worse, so the earlier model stays active."
+                f"Round {trained.number} scored clearly worse, so the earlier model stays active."
             )
-        if isinstance(result, Round):
+        if trained:
             self._check_graphics_card()
         self._decide()
 
@@ -231,16 +202,13 @@ class Loop(QObject):
         if not self._card_checked:
             self._card_checked = True
             self.session.tasks.start(
-                lambda report: graphics.advice(self.session.runner(report)), tell
+                lambda report: gpu_check.advice(self.session.runner(report)), tell
             )
 
     def _failed(self, error: BaseException) -> None:
-        """Whatever broke may well break again, so it is not retried until there is more to
-        learn."""
         logging.error("Background work failed", exc_info=error)
-        self._train_after = self._rank_after = self._acts + FEWEST_LABELS
-        cause = str(error).partition("\n")[0]
-        self._tell(f"The model could not be updated. {cause}", {"Retrain": self.retrain})
+        self.scheduler.postpone_everything()
+        self._tell(f"The model could not be updated. {error}", {"Retrain": self.retrain})
 
     def _hold(self, held: bool) -> None:
         self.held = held

@@ -2,18 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
 from annotator import __version__
-from annotator.gui import preferences, theme
+from annotator.gui import dialogs, preferences, theme
+from annotator.gui.dialogs.base import message
 from annotator.gui.widgets.basics import literal
-from annotator.gui.workspace import PAGES, Workspace, dialogs
-
-if TYPE_CHECKING:
-    from annotator.gui.window import MainWindow
+from annotator.gui.workspace import PAGES, Workspace
 
 _Key = QKeySequence.StandardKey
 _ABOUT = (
@@ -22,9 +21,22 @@ _ABOUT = (
 )
 
 
+class WindowActions(NamedTuple):
+    """What the menus ask of the window, with or without a project."""
+
+    workspace: Callable[[], Workspace | None]
+    new_project: Callable[[], object]
+    browse: Callable[[], object]
+    open_project: Callable[[Path], object]
+    open_bundle: Callable[[], object]
+    open_demo: Callable[[], object]
+    offer_backups: Callable[[Path], object]
+    close_project: Callable[[], object]
+
+
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
-        self.window = window
+    def __init__(self, window: QMainWindow, actions: WindowActions) -> None:
+        self.window, self.actions = window, actions
         self._need_project: list[QAction] = []
         bar = window.menuBar()
         self._file(bar.addMenu("&File"))
@@ -33,7 +45,7 @@ class Menus:
         self._in_project(
             edit,
             "Guidelines…",
-            lambda w: dialogs("guidelines").GuidelinesDialog(w, w.session).open(),
+            lambda w: dialogs.guidelines.GuidelinesDialog(w, w.session).open(),
         )
         self._view(bar.addMenu("&View"))
         model = bar.addMenu("&Model")
@@ -41,42 +53,38 @@ class Menus:
         self._in_project(model, "Pause or resume rounds", lambda w: w.loop.toggle_pause(), "Ctrl+P")
         self._in_project(model, "Cancel this round", lambda w: w.loop.cancel())
         self._in_project(model, "Choose base model…", lambda w: w.loop.model_wanted.emit())
-        self._in_project(model, "Score files…", lambda w: w.show_page("Score").choose())
+        self._in_project(model, "Score files…", Workspace.score_files)
         help_ = bar.addMenu("&Help")
         self._in_project(
             help_,
             "Keyboard shortcuts…",
-            lambda w: dialogs("shortcuts").ShortcutsDialog(w, w.session.scheme).open(),
+            lambda w: dialogs.shortcuts.ShortcutsDialog(w, w.session.scheme).open(),
             "F1",
         )
         self._add(
             help_,
             "Show the log file",
-            lambda: dialogs("choosing").reveal(preferences.data_folder()),
+            lambda: dialogs.choosing.reveal(preferences.data_folder()),
         )
         self._add(
             help_,
             "About FinLabel",
-            lambda: dialogs("base").message(window, "About FinLabel", _ABOUT).open(),
+            lambda: message(window, "About FinLabel", _ABOUT).open(),
         )
         self.update()
 
     def update(self) -> None:
         for action in self._need_project:
-            action.setEnabled(self.window.workspace is not None)
+            action.setEnabled(self.actions.workspace() is not None)
 
     def _file(self, menu: QMenu) -> None:
-        window = self.window
-        self._add(menu, "New project…", window.new_project, _Key.New)
-        self._add(menu, "Open project…", window.browse, _Key.Open)
+        actions = self.actions
+        self._add(menu, "New project…", actions.new_project, _Key.New)
+        self._add(menu, "Open project…", actions.browse, _Key.Open)
         self._recent = menu.addMenu("Open recent")
         self._recent.aboutToShow.connect(self._list_recent)
-        self._add(
-            menu,
-            "Open a colleague’s bundle…",
-            lambda: window.open_files(dialogs("bundles").choose(window), merge=False),
-        )
-        self._add(menu, "Open the demo", window.open_demo)
+        self._add(menu, "Open a colleague’s bundle…", actions.open_bundle)
+        self._add(menu, "Open the demo", actions.open_demo)
         menu.addSeparator()
         self._in_project(menu, "Import files…", lambda w: w.import_files(), "Ctrl+I")
         self._in_project(
@@ -85,38 +93,38 @@ class Menus:
             Workspace.import_folder,
         )
         self._in_project(
-            menu, "Import pasted text…", lambda w: dialogs("imports").PasteDialog(w, w.loop).open()
+            menu, "Import pasted text…", lambda w: dialogs.imports.PasteDialog(w, w.session).open()
         )
         self._in_project(
             menu,
             "Import from Hugging Face…",
-            lambda w: dialogs("imports").HubDialog(w, w.loop).open(),
+            lambda w: dialogs.imports.HubDialog(w, w.session).open(),
         )
         self._in_project(
-            menu, "Undo an import…", lambda w: dialogs("imports").ImportsDialog(w, w.session).open()
+            menu, "Undo an import…", lambda w: dialogs.imports.ImportsDialog(w, w.session).open()
         )
         menu.addSeparator()
         self._in_project(
             menu,
             "Export labels…",
-            lambda w: dialogs("exports").ExportLabelsDialog(w, w.session).open(),
+            lambda w: dialogs.exports.ExportLabelsDialog(w, w.session).open(),
             "Ctrl+E",
         )
         self._in_project(
             menu,
             "Export model…",
-            lambda w: dialogs("exports").ExportModelDialog(w, w.session).open(),
+            lambda w: dialogs.exports.ExportModelDialog(w, w.session).open(),
             "Ctrl+Shift+E",
         )
         self._in_project(
-            menu, "Export history…", lambda w: dialogs("exports").export_history(w, w.session)
+            menu, "Export history…", lambda w: dialogs.exports.export_history(w, w.session)
         )
         menu.addSeparator()
         self._in_project(
-            menu, "Restore a backup…", lambda w: window.offer_backups(w.session.project.folder)
+            menu, "Restore a backup…", lambda w: actions.offer_backups(w.session.project.folder)
         )
-        self._in_project(menu, "Close project", lambda w: window.close_project(), "Ctrl+W")
-        self._add(menu, "Quit", window.close, "Ctrl+Q")
+        self._in_project(menu, "Close project", lambda w: actions.close_project(), "Ctrl+W")
+        self._add(menu, "Quit", self.window.close, "Ctrl+Q")
 
     def _view(self, menu: QMenu) -> None:
         for number, name in enumerate(PAGES, 1):
@@ -138,7 +146,9 @@ class Menus:
     def _list_recent(self) -> None:
         self._recent.clear()
         for folder in preferences.recent_projects():
-            self._add(self._recent, literal(str(folder)), partial(self.window.open_project, folder))
+            self._add(
+                self._recent, literal(str(folder)), partial(self.actions.open_project, folder)
+            )
 
     def _add(
         self, menu: QMenu, title: str, act: Callable[[], object], key: str | _Key = ""
@@ -152,11 +162,11 @@ class Menus:
     def _in_project(
         self, menu: QMenu, title: str, act: Callable[[Workspace], object], key: str | _Key = ""
     ) -> None:
-        self._need_project.append(
-            self._add(
-                menu, title, lambda: self.window.workspace and act(self.window.workspace), key
-            )
-        )
+        def in_project() -> None:
+            if workspace := self.actions.workspace():
+                act(workspace)
+
+        self._need_project.append(self._add(menu, title, in_project, key))
 
 
 def _prefer(name: str, value: object) -> None:

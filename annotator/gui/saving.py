@@ -11,7 +11,6 @@ from PySide6.QtCore import QObject, Signal
 from annotator.core.project import Project
 from annotator.gui.qt import timer
 from annotator.gui.tasks import Lane, Tasks
-from annotator.store import annotations
 from annotator.store.records import Annotation, Change
 
 T = TypeVar("T")
@@ -52,9 +51,7 @@ class Saver(QObject):
         """It is on this computer's disk when this returns. `then` is called once it is saved."""
         project = self.project
         if not project.is_on_server:
-            change = annotations.append(
-                project.database, entry, continuous=project.scheme.continuous
-            )
+            change = project.save(entry)
             self.saved.emit(change)
             then(change)
             return

@@ -6,27 +6,26 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from annotator.core import ranking, rounds, safekeeping
-from annotator.core.labeling import Drafter, Labeler
-from annotator.core.offers import Context, Offer, Offers, ready
-from annotator.core.project import Project
+from annotator.core.embeddings import similar
+from annotator.core.labeling.labeler import Drafter, Labeler
+from annotator.core.labeling.queue import Candidate, Context, LabelQueue, ready
+from annotator.core.learning import models, ranking, rounds
+from annotator.core.project import Project, backups
+from annotator.errors import SentenceGone, Unreachable, explained
 from annotator.gui.feed import Feed
 from annotator.gui.qt import timer
 from annotator.gui.saving import Saver
-from annotator.gui.tasks import Lane, Task, Tasks
+from annotator.gui.tasks import BackgroundTask, Lane, Tasks
 from annotator.gui.widgets.basics import counted
-from annotator.store import sentences
-from annotator.store.annotations import SentenceGone
-from annotator.store.database import Unreachable
 from annotator.store.records import Annotation, Change, Tally
-from annotator.worker.orders import Runner
-from annotator.worker.process import Worker
-from annotator.worker.serving import Priority, explained
+from annotator.worker.client import Worker
+from annotator.worker.runner import Runner, WorkerRunner
+from annotator.worker.server import Job, Priority
 from model_core.errors import UserError
 from model_core.progress import Report
 
@@ -51,11 +50,13 @@ class Session(QObject):
     changed = Signal(Change)  # by something done in this window
     undone = Signal(object, Change, Context)  # the annotation that was undone, what that did, where
     reloaded = Signal()  # anything may be different
+    configured = Signal()  # this desktop's settings
+    base_changed = Signal()
     rounds_changed = Signal()
     encoder_changed = Signal()  # another one searches, or one was downloaded or tuned
     picked = Signal(object, str, int)  # ids to label next, the reason to show, and how many at most
     noticed = Signal(Notice)
-    began = Signal(Task)  # work that the user asked for and may want to watch
+    began = Signal(BackgroundTask)  # work that the user asked for and may want to watch
 
     def __init__(self, project: Project) -> None:
         super().__init__()
@@ -74,7 +75,7 @@ class Session(QObject):
         self.undos_waiting = self._changes = 0
         self._seen: tuple[object, ...] = ()
         self._is_reloading = self._is_outdated = False
-        self._watching: Task | None = None
+        self._watching: BackgroundTask | None = None
         self._watch = timer(self, _WATCH_MS, self._look_outside, repeat=True)
         self._idle = timer(self, _IDLE_MS, self._back_up)
         self._watch.start()
@@ -82,11 +83,11 @@ class Session(QObject):
         if project.is_on_server:
             self.reload()
         else:
-            self._seen, self.tally = self._outside_state(), sentences.tally(project.database)
+            self._seen, self.tally = self.project.outside_state(), project.tally()
 
     @property
-    def offers(self) -> Offers:
-        return self.feed.offers
+    def queue(self) -> LabelQueue:
+        return self.feed.queue
 
     def lane(self) -> Lane:
         return Lane(self.tasks, is_remote=self.project.is_on_server)
@@ -108,7 +109,7 @@ class Session(QObject):
     def undo(self) -> None:
         def work() -> tuple[Annotation, Change, Context] | None:
             if undone := Labeler(self.project).undo():
-                return *undone, ready(self.project, [Offer(undone[1].after, "")])[0].context
+                return *undone, ready(self.project, [Candidate(undone[1].after, "")])[0].context
             return None
 
         def done(undone: tuple[Annotation, Change, Context] | None) -> None:
@@ -124,12 +125,53 @@ class Session(QObject):
         self.undos_waiting += 1
         self.saver.in_turn(work, done, failed)
 
-    def change(self, work: Callable[[Project], object]) -> None:
-        """Change what the whole project shares, such as its guidelines or a person's name."""
-        self.saver.in_turn(partial(work, self.project), lambda _: self.reload(), self.show_error)
+    def change(
+        self,
+        work: Callable[[Project], object],
+        done: Callable[[], object] = lambda: None,
+        failed: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        """A short change, such as to the guidelines or a person's name, after the acts so far."""
+
+        def finish(_: object) -> None:
+            self.reload()
+            done()
+
+        self.saver.in_turn(partial(work, self.project), finish, failed or self.show_error)
+
+    def configure(self, **changes: Any) -> None:
+        """Change this desktop's settings."""
+        self.project.configure(**changes)
+        self.configured.emit()
+
+    def use_base(self, name: str | None) -> None:
+        models.choose_base(self.project, name)
+        self.base_changed.emit()
+
+    def use_encoder(self, name: str) -> None:
+        similar.choose_encoder(self.project, name)
+
+    def begin_change(
+        self,
+        title: str,
+        work: Callable[[Report], T],
+        done: Callable[[T], object] = lambda result: None,
+        failed: Callable[[BaseException], object] | None = None,
+    ) -> None:
+        """A long change, such as an import. Every page then shows what it did."""
+
+        def finish(result: T) -> None:
+            self.reload()
+            done(result)
+
+        self.began.emit(self.tasks.start(work, finish, failed, title))
 
     def runner(self, report: Report, priority: Priority = Priority.USER) -> Runner:
-        return lambda job: self.model_worker.run(job, report, priority)
+        return WorkerRunner(report, worker=self.model_worker, priority=priority)
+
+    def on_files(self, job: Job[T]) -> Callable[[Report], T]:
+        """In a process of its own, so that a million rows do not compete with the keyboard."""
+        return partial(self.file_worker.run, job)
 
     def begin(
         self,
@@ -137,7 +179,7 @@ class Session(QObject):
         work: Callable[[Report], T],
         done: Callable[[T], object],
         starter: QWidget | None = None,
-    ) -> Task:
+    ) -> BackgroundTask:
         """`starter` is disabled until the work ends."""
         task = self.tasks.start(work, done, title=title)
         if starter:
@@ -146,15 +188,9 @@ class Session(QObject):
         self.began.emit(task)
         return task
 
-    def watch(self, title: str, task: Task) -> None:
+    def watch(self, title: str, task: BackgroundTask) -> None:
         task.title = title
         self.began.emit(task)
-
-    def begin_on_files(
-        self, title: str, job: Callable[[Report], T], done: Callable[[T], object]
-    ) -> Task:
-        """In a process of its own, so that a million rows do not compete with the keyboard."""
-        return self.begin(title, lambda report: self.file_worker.run(job, report), done)
 
     def tell(self, text: str, **actions: Callable[[], object]) -> None:
         self.noticed.emit(Notice(text, actions))
@@ -178,9 +214,9 @@ class Session(QObject):
         self._is_reloading, self._is_outdated, changes = True, False, self._changes
 
         def read() -> tuple[tuple[object, ...], Tally]:
-            state = self._outside_state()
+            state = self.project.outside_state()
             self.project.reload()
-            return state, sentences.tally(self.project.database)
+            return state, self.project.tally()
 
         def adopt(result: tuple[tuple[object, ...], Tally]) -> None:
             self._is_reloading = False
@@ -234,13 +270,13 @@ class Session(QObject):
                 leaving.start()
                 leaving.join(_LEAVING_SECONDS)
             elif self._changes:
-                safekeeping.back_up(self.project, thin=False)  # one may be about to be restored
+                backups.back_up(self.project, thin=False)  # one may be about to be restored
 
     def _leave_server(self) -> None:
         """What cannot be sent now is sent when the project is next opened."""
         with suppress(UserError, OSError):
             self.project.send(self.project.outbox.waiting())
-            self.project.pool().release()
+            self.queue.release()
 
     def _announce(self, change: Change) -> None:
         self._changes += 1
@@ -260,17 +296,10 @@ class Session(QObject):
         )
         self.noticed.emit(Notice(text.strip() if count else "", is_problem=True, topic="server"))
 
-    def _outside_state(self) -> tuple[object, ...]:
-        database = self.project.database
-        places = (self.project.rounds, self.project.folder / "desk.json")
-        return database.tick() - database.writes, *(
-            p.exists() and p.stat().st_mtime_ns for p in places
-        )
-
     def _look_outside(self) -> None:
         if self._watching not in self.tasks.running:
             self._watching = self.tasks.start(
-                lambda _: self._outside_state(),
+                lambda _: self.project.outside_state(),
                 lambda state: None if state == self._seen else self.reload(),
                 lambda error: logging.info("The project could not be checked: %s", error),
             )
@@ -282,4 +311,4 @@ class Session(QObject):
             )
 
         if self.tally.sentences:
-            self.tasks.start(lambda _: safekeeping.back_up_if_due(self.project), failed=failed)
+            self.tasks.start(lambda _: backups.back_up_if_due(self.project), failed=failed)

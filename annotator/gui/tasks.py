@@ -8,14 +8,14 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from annotator.worker.serving import explained
+from annotator.errors import explained
 from model_core.errors import Cancelled, UserError
 from model_core.progress import Progress, Report
 
 T = TypeVar("T")
 
 
-class Task(QObject):
+class BackgroundTask(QObject):
     progressed = Signal(object)
     ended = Signal()
 
@@ -60,7 +60,7 @@ class Tasks(QObject):
     def __init__(self, on_error: Callable[[BaseException], None]) -> None:
         super().__init__()
         self.on_error = on_error
-        self.running: dict[Task, threading.Thread] = {}
+        self.running: dict[BackgroundTask, threading.Thread] = {}
         self._closed = False
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
@@ -70,8 +70,8 @@ class Tasks(QObject):
         done: Callable[[T], object] = lambda result: None,
         failed: Callable[[BaseException], object] | None = None,
         title: str = "",
-    ) -> Task:
-        task = Task(title)
+    ) -> BackgroundTask:
+        task = BackgroundTask(title)
 
         def run() -> None:
             outcome: tuple[Callable[[Any], object] | None, Any]
@@ -99,7 +99,7 @@ class Tasks(QObject):
         for thread in list(self.running.values()):
             thread.join(max(0, deadline - time.monotonic()))
 
-    def _deliver(self, message: tuple[Task, Callable[[Any], object] | None, Any]) -> None:
+    def _deliver(self, message: tuple[BackgroundTask, Callable[[Any], object] | None, Any]) -> None:
         task, callback, value = message
         del self.running[task]
         if not self._closed:
@@ -108,7 +108,7 @@ class Tasks(QObject):
                 callback(value)
 
 
-class Latest(Generic[T]):
+class LatestRequest(Generic[T]):
     """A question that is asked again and again, of which only the newest answer matters."""
 
     def __init__(
@@ -120,9 +120,9 @@ class Latest(Generic[T]):
         self._tasks = tasks
         self._done = done
         self._failed = failed or tasks.on_error
-        self.task: Task | None = None
+        self.task: BackgroundTask | None = None
 
-    def ask(self, work: Callable[[Report], T]) -> Task:
+    def ask(self, work: Callable[[Report], T]) -> BackgroundTask:
         self.drop()
 
         def unless_dropped(callback: Callable[[Any], object]) -> Callable[[Any], object]:

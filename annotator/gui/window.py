@@ -8,16 +8,16 @@ from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QMainWindow, QMessageBox, QStackedWidget
 
-from annotator.core import safekeeping, servers
-from annotator.core.project import Project, is_project
-from annotator.gui import preferences
-from annotator.gui.menus import Menus
+from annotator.core.project import Project, backups, is_project, servers, settings
+from annotator.core.project.backups import Backup
+from annotator.errors import WrongPassword
+from annotator.gui import dialogs, preferences
+from annotator.gui.dialogs.base import message
+from annotator.gui.menus import Menus, WindowActions
 from annotator.gui.pages.welcome import Welcome
 from annotator.gui.qt import having
 from annotator.gui.tasks import Tasks
-from annotator.gui.workspace import Workspace, dialogs
-from annotator.store.backups import Backup
-from annotator.store.database import WrongPassword
+from annotator.gui.workspace import Workspace
 from model_core.errors import UserError
 
 _BUNDLE = ".finlabel"
@@ -34,19 +34,29 @@ class MainWindow(QMainWindow):
         self.stack = QStackedWidget()
         self.stack.addWidget(self.welcome)
         self.setCentralWidget(self.stack)
-        self.menus = Menus(self)
+        actions = WindowActions(
+            workspace=lambda: self.workspace,
+            new_project=self.new_project,
+            browse=self.browse,
+            open_project=self.open_project,
+            open_bundle=lambda: self.open_files(dialogs.bundles.choose(self), merge=False),
+            open_demo=self.open_demo,
+            offer_backups=self.offer_backups,
+            close_project=self.close_project,
+        )
+        self.menus = Menus(self, actions)
         self.resize(1240, 700)
         self.restoreGeometry(preferences.get("geometry", QByteArray()))
 
     def new_project(self) -> None:
-        dialogs("new_project").NewProjectDialog(self, self.adopt).open()
+        dialogs.new_project.NewProjectDialog(self, self.adopt).open()
 
     def browse(self) -> None:
-        if folder := dialogs("choosing").folder(self, "Choose a project folder"):
+        if folder := dialogs.choosing.folder(self, "Choose a project folder"):
             self.open_project(folder)
 
     def open_demo(self) -> None:
-        from annotator.core import demo
+        from annotator.core.project import demo
 
         folder = preferences.data_folder() / "Demo"
         self._open(folder, lambda: demo.open_at(folder))
@@ -55,7 +65,7 @@ class MainWindow(QMainWindow):
         def open_it() -> Project:
             project = Project(folder, password)
             if password:
-                servers.remember(project.database.engine.url)
+                project.remember_password()
             return project
 
         self._open(folder, open_it)
@@ -65,20 +75,17 @@ class MainWindow(QMainWindow):
         if not locations:
             return
         first = Path(locations[0])
-        if is_project(
-            folder := first.parent
-            if first.suffix == ".db" or first.name in ("desk.json", servers.FILE)
-            else first
-        ):
+        is_inside = first.suffix == ".db" or first.name in (settings.FILE, servers.FILE)
+        if is_project(folder := first.parent if is_inside else first):
             self.open_project(folder)
         elif first.suffix == _BUNDLE and self.workspace and merge:
-            dialogs("bundles").merge(self.workspace, self.workspace.session, locations)
+            dialogs.bundles.merge(self.workspace, self.workspace.session, locations)
         elif first.suffix == _BUNDLE:
-            dialogs("new_project").NewProjectDialog(self, self.adopt, first).open()
+            dialogs.new_project.NewProjectDialog(self, self.adopt, first).open()
         elif self.workspace:
             self.workspace.import_files(locations)
         else:
-            dialogs("new_project").NewProjectDialog(
+            dialogs.new_project.NewProjectDialog(
                 self, lambda project: self.adopt(project).import_files(locations)
             ).open()
 
@@ -105,14 +112,14 @@ class MainWindow(QMainWindow):
     def offer_backups(self, folder: Path) -> None:
         def restore(backup: Backup) -> None:
             self.close_project()
-            self._open(folder, lambda: Project(safekeeping.restore(folder, backup)))
+            self._open(folder, lambda: Project(backups.restore(folder, backup)))
 
-        dialogs("backups").BackupsDialog(self, folder, restore).open()
+        dialogs.backups.BackupsDialog(self, folder, restore).open()
 
     def show_error(self, error: BaseException) -> None:
         if not isinstance(error, UserError):
             raise error
-        dialogs("base").message(self, "FinLabel", str(error)).open()
+        message(self, "FinLabel", str(error)).open()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -159,8 +166,8 @@ class MainWindow(QMainWindow):
             prompt.textValueSelected.connect(lambda password: self.open_project(folder, password))
             prompt.open()
             return
-        box = dialogs("base").message(self, "The project was not opened", str(error))
-        if safekeeping.available(folder):
+        box = message(self, "The project was not opened", str(error))
+        if backups.available(folder):
             box.addButton("Restore a backup…", QMessageBox.ButtonRole.ActionRole).clicked.connect(
                 lambda: self.offer_backups(folder)
             )

@@ -1,34 +1,28 @@
 """An open project: the sidebar, its pages, and the strips around them."""
 
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Literal, get_args
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
-from annotator.core import rounds
+from annotator.core.learning import rounds
 from annotator.core.project import Project
-from annotator.gui import preferences
+from annotator.gui import dialogs, pages, preferences
 from annotator.gui.loop import Loop
+from annotator.gui.pages.label import LabelPage
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Notice, Session
-from annotator.gui.tasks import Task
+from annotator.gui.tasks import BackgroundTask
 from annotator.gui.widgets.basics import column, fix_width, row
 from annotator.gui.widgets.page import Frame
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 
-PAGES = ("Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals")
+PageName = Literal[
+    "Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals"
+]
+PAGES: tuple[PageName, ...] = get_args(PageName)
 _SETTLE_MS = 150  # after the first paint, before anything else is started
-
-
-def dialogs(name: str) -> Any:
-    """Dialogs and pages are imported when first used, so that the window opens sooner."""
-    return import_module(f"annotator.gui.dialogs.{name}")
-
-
-def _module_of(page: str) -> Any:
-    return import_module(f"annotator.gui.pages.{page.lower()}")
 
 
 class Workspace(QWidget):
@@ -46,8 +40,8 @@ class Workspace(QWidget):
         )
         self.sidebar.addItems(PAGES)
         fix_width(self.sidebar, 136)
-        for place in range(len(PAGES)):
-            self.sidebar.item(place).setSizeHint(QSize(0, 38))
+        for index in range(len(PAGES)):
+            self.sidebar.item(index).setSizeHint(QSize(0, 38))
         self.stack = QStackedWidget()
         self.notices = Notices()
         self.status = StatusStrip(session, self.loop)
@@ -59,7 +53,7 @@ class Workspace(QWidget):
         session.changed.connect(self.notices.age)
         session.began.connect(self._watch)
         session.picked.connect(self._label_next)
-        self.loop.model_wanted.connect(self._choose_model)
+        self.loop.model_wanted.connect(lambda: dialogs.base_model.for_base(self, session).open())
         self.notices.post(Notice(project.notice, topic="project"))
         self.notices.post(Notice(" ".join(rounds.faults(project)), is_problem=True, topic="rounds"))
         self._remembered = f"page/{project.id}"
@@ -68,7 +62,7 @@ class Workspace(QWidget):
         self._starting = timer(self, _SETTLE_MS, self._start)
         self._starting.start()
 
-    def show_page(self, name: str) -> Any:
+    def show_page(self, name: PageName) -> QWidget:
         if name not in self.pages:
             self.pages[name] = self._build(name)
             self._frames[name] = Frame(self.pages[name])
@@ -79,11 +73,11 @@ class Workspace(QWidget):
         return self.pages[name]
 
     def import_files(self, locations: Sequence[str] | None = None) -> None:
-        chosen = dialogs("choosing").files_to_read(self) if locations is None else locations
-        dialogs("imports").ask(self, self.loop, chosen)
+        chosen = dialogs.choosing.files_to_read(self) if locations is None else locations
+        dialogs.imports.ask(self, self.session, chosen)
 
     def import_folder(self) -> None:
-        if folder := dialogs("choosing").folder(self, "Choose a folder"):
+        if folder := dialogs.choosing.folder(self, "Choose a folder"):
             self.import_files([str(folder)])
 
     def close_project(self) -> None:
@@ -93,30 +87,42 @@ class Workspace(QWidget):
         self.loop.stop()
         self.session.close()
 
-    def _build(self, name: str) -> QWidget:
-        extras: dict[str, tuple[object, ...]] = {
-            "Label": (self.import_files,),
-            "Data": (self.import_files,),
-            "Model": (self.loop,),
-            "Studies": (self.loop,),
-            "Embeddings": (self.loop,),
+    def score_files(self) -> None:
+        page = self.show_page("Score")
+        assert isinstance(page, pages.score.ScorePage)
+        page.choose()
+
+    def _build(self, name: PageName) -> QWidget:
+        session, loop = self.session, self.loop
+        builders: dict[PageName, Callable[[], QWidget]] = {
+            "Label": lambda: LabelPage(session, self.import_files),
+            "Data": lambda: pages.data.DataPage(session, self.import_files),
+            "Model": lambda: pages.model.ModelPage(session, loop),
+            "Errors": lambda: pages.errors.ErrorsPage(session),
+            "Team": lambda: pages.team.TeamPage(session),
+            "Studies": lambda: pages.studies.StudiesPage(session, loop),
+            "Score": lambda: pages.score.ScorePage(session),
+            "Embeddings": lambda: pages.embeddings.EmbeddingsPage(session, loop),
+            "Signals": lambda: pages.signals.SignalsPage(session),
         }
-        return getattr(_module_of(name), f"{name}Page")(self.session, *extras.get(name, ()))
+        return builders[name]()
 
     def _start(self) -> None:
         self.loop.start()
-        self.session.tasks.start(lambda _: [_module_of(name) for name in PAGES])  # ahead of need
+        # Imported on another thread, ahead of need.
+        self.session.tasks.start(lambda _: [getattr(pages, name) for name in pages.__all__])
 
-    def _watch(self, task: Task) -> None:
+    def _watch(self, task: BackgroundTask) -> None:
         self._activities.addWidget(Activity(task))
 
     def _label_next(self, ids: Sequence[int], reason: str, most: int) -> None:
         shown_from = PAGES[self.sidebar.currentRow()]
-        label = self.show_page("Label")  # first, or it would take a chosen one as it catches up
+        page = self.show_page("Label")  # first, or it would take a chosen one as it catches up
+        assert isinstance(page, LabelPage)
 
         def chosen(count: int) -> None:
             if count:
-                label.pass_over()
+                page.pass_over()
             else:
                 self.show_page(shown_from)
                 self.session.tell(
@@ -124,6 +130,3 @@ class Workspace(QWidget):
                 )
 
         self.session.feed.choose(ids, reason, most, chosen)
-
-    def _choose_model(self) -> None:
-        dialogs("base_model").for_base(self, self.loop).open()

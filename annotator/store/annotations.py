@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from annotator.store.database import Database, Unreachable
+from annotator.errors import SentenceGone, Unreachable
+from annotator.store.database import Database
 from annotator.store.records import Annotation, Change, Sentence
 from annotator.store.sentences import locked, pages, visible
 from annotator.store.status import (
@@ -18,7 +19,7 @@ from annotator.store.status import (
     with_status,
 )
 from annotator.store.tables import annotations, leases, sentences
-from model_core.errors import UserError
+from model_core.schemes import Scheme
 
 _RETRY_SECONDS = 5  # long enough for a server to restart
 
@@ -28,17 +29,12 @@ _END_LEASE = leases.delete().where(
 )
 
 
-class SentenceGone(UserError):
-    def __str__(self) -> str:
-        return "That sentence is no longer in the project: its import was undone."
-
-
-def append(database: Database, entry: Annotation, *, continuous: bool) -> Change:
+def append(database: Database, entry: Annotation, scheme: Scheme) -> Change:
     """Commit one annotation, waiting a little for a server that is away."""
     deadline = time.monotonic() + _RETRY_SECONDS
     while True:
         try:
-            (change,) = append_all(database, [entry], continuous=continuous)
+            (change,) = append_all(database, [entry], scheme)
         except Unreachable:
             if database.path or time.monotonic() > deadline:
                 raise
@@ -50,7 +46,7 @@ def append(database: Database, entry: Annotation, *, continuous: bool) -> Change
 
 
 def append_all(
-    database: Database, entries: Sequence[Annotation], *, continuous: bool
+    database: Database, entries: Sequence[Annotation], scheme: Scheme
 ) -> list[Change | None]:
     """Commit annotations in order, with None for one whose sentence is gone. Sending one twice
     stores it once, so a lost reply is safe to retry."""
@@ -74,7 +70,7 @@ def append_all(
                 (entry,) = following([entry._replace(created_at=at)], history)
                 history.append(entry)
                 fresh.append(entry)
-            stored[before.id] = with_status(before, history, continuous)
+            stored[before.id] = with_status(before, history, scheme)
             changes.append(Change(entry, before, stored[before.id]))
         if fresh:
             connection.execute(annotations.insert(), [entry._asdict() for entry in fresh])
@@ -112,12 +108,12 @@ def every_history(database: Database) -> Iterator[dict[int, list[Annotation]]]:
         yield histories(database, page)
 
 
-def refresh(connection: Connection, ids: Sequence[int], continuous: bool) -> None:
+def refresh(connection: Connection, ids: Sequence[int], scheme: Scheme) -> None:
     """Rewrite the status of sentences whose annotations were added or removed in bulk."""
     for page in pages(ids):
         stored = locked(connection, page).values()
         found = read_histories(connection, page)
-        _save(connection, [with_status(s, found.get(s.id, []), continuous) for s in stored])
+        _save(connection, [with_status(s, found.get(s.id, []), scheme) for s in stored])
 
 
 def last_to_undo(database: Database, annotator: str) -> Annotation | None:
@@ -156,3 +152,12 @@ def _save(connection: Connection, changed: Sequence[Sentence]) -> None:
     values = [{"key": s.id} | {name: getattr(s, name) for name in STATUS_FIELDS} for s in changed]
     if values:
         connection.execute(_SET_STATUS, values)
+
+
+def end_leases(database: Database, answers: Sequence[tuple[int, str]]) -> None:
+    """Of these sentences, each to the person who has answered it elsewhere."""
+    with database.reading() as connection:
+        held = connection.execute(select(leases.c.sentence_id, leases.c.holder)).all()
+    if ended := set(map(tuple, held)).intersection(answers):
+        with database.writing() as connection:
+            connection.execute(_END_LEASE, [{"key": id_, "who": who} for id_, who in ended])

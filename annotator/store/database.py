@@ -11,6 +11,7 @@ from sqlalchemy import URL, Column, Connection, Engine, Table, create_engine, ex
 from sqlalchemy.dialects import sqlite
 
 from annotator import files
+from annotator.errors import Damaged, DiskFull, ReadOnly, Unreachable, WrongPassword
 from annotator.store import tables
 from model_core.errors import UserError
 
@@ -18,26 +19,6 @@ _BUSY_SECONDS = 30
 _IMPORT_LOCK = 0x46494E4C  # names PostgreSQL's advisory lock
 _READ_ONLY_STATES = "25006", "42501"  # a read-only transaction; a lack of privileges
 _TIMED_OUT_STATE = "25P03"
-
-
-class Damaged(UserError):
-    """The database cannot be read as a project."""
-
-
-class DiskFull(UserError):
-    """Nothing more can be written. What is there can still be read."""
-
-
-class ReadOnly(UserError):
-    """Nothing can be written, and that is no passing state."""
-
-
-class Unreachable(UserError):
-    """The server, or the drive that holds the file, did not answer."""
-
-
-class WrongPassword(Unreachable):
-    """The server wants a password, or another one."""
 
 
 class Database:
@@ -139,13 +120,14 @@ class Database:
         if code.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             return Damaged(self.damage_message(detail))
         if code == "SQLITE_FULL":
-            return DiskFull("The disk is full. Free some space, then try again.")
+            return DiskFull()
         if code.startswith(("SQLITE_READONLY", *_READ_ONLY_STATES)):
             return ReadOnly("This project is read-only here, so it cannot be changed.")
         if isinstance(cause, driver.OperationalError) or code == _TIMED_OUT_STATE:
             wants_password = self.path is None and "password" in detail  # the driver has no code
             kind = WrongPassword if wants_password else Unreachable
-            return kind(f"{place} cannot be used just now: {detail}")
+            reason = detail.rpartition("failed: ")[2].strip(". ")  # past the address, given again
+            return kind(f"{place} cannot be used just now: {reason}.")
         return None
 
     def damage_message(self, detail: str) -> str:

@@ -12,14 +12,16 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, exists, func, select
 
-from annotator.store import settings
+from annotator.errors import DiskFull, ReadOnly
+from annotator.store import shared_settings
 from annotator.store.annotations import read_histories, refresh
-from annotator.store.database import Database, DiskFull, ReadOnly, insert_many
+from annotator.store.database import Database, insert_many
 from annotator.store.records import Annotation, Import, Row, Sentence, Supply
 from annotator.store.removal import discard_import, remove_import
 from annotator.store.sentences import OPEN_STATES, PAGE, pages, spans
 from annotator.store.tables import annotations, imports, rows, sentences, supplies, unsettled
 from model_core.errors import UserError
+from model_core.schemes import Scheme
 from model_core.texts import Split
 
 
@@ -85,11 +87,11 @@ class Intake:
 
 @contextmanager
 def importing(
-    database: Database, name: str, fingerprint: str, digest: str, *, continuous: bool
+    database: Database, name: str, fingerprint: str, digest: str, scheme: Scheme
 ) -> Iterator[Intake]:
     """One that brings nothing new is kept too, for what it supplies, unless it is the very same
     as one that stands."""
-    with _alone(database, continuous):
+    with _alone(database, scheme):
         is_repeat = any(earlier.digest == digest for earlier in finished(database))
         values = {"name": name, "fingerprint": fingerprint, "digest": digest}
         starting = imports.insert().values(state="pending", created_at=time.time(), **values)
@@ -102,18 +104,18 @@ def importing(
                 _show(intake)
         except BaseException:
             with suppress(UserError):  # on a full disk or a lost server, the next opening clears up
-                _finish_open_work(database, continuous)
+                _finish_open_work(database, scheme)
             raise
-        _finish_open_work(database, continuous)
+        _finish_open_work(database, scheme)
 
 
-def undo(database: Database, import_id: int, *, continuous: bool) -> None:
+def undo(database: Database, import_id: int, scheme: Scheme) -> None:
     """Take back what this import alone did. A sentence that was annotated since stays."""
-    with _alone(database, continuous):
+    with _alone(database, scheme):
         with database.writing() as connection:
             if not _advance(connection, import_id, "done", "undoing"):
                 raise UserError(f"There is no import number {import_id} to undo.")
-        _finish_open_work(database, continuous)
+        _finish_open_work(database, scheme)
 
 
 def has_open_work(database: Database) -> bool:
@@ -121,14 +123,14 @@ def has_open_work(database: Database) -> bool:
         return bool(_open_imports(connection) or connection.scalar(select(exists(unsettled))))
 
 
-def recover(database: Database, *, continuous: bool) -> None:
+def recover(database: Database, scheme: Scheme) -> None:
     """Clear up after a crash, unless the open work belongs to an importer that is still running."""
     if not has_open_work(database):
         return
     # What is left over stays hidden, so being unable to write need not keep the project shut.
     with suppress(DiskFull, ReadOnly), database.import_lock() as alone:
         if alone:
-            _finish_open_work(database, continuous)
+            _finish_open_work(database, scheme)
 
 
 def finished(database: Database) -> list[Import]:
@@ -138,11 +140,11 @@ def finished(database: Database) -> list[Import]:
 
 
 @contextmanager
-def _alone(database: Database, continuous: bool) -> Iterator[None]:
+def _alone(database: Database, scheme: Scheme) -> Iterator[None]:
     with database.import_lock() as alone:
         if not alone:
             raise UserError("Another import is running in this project. Try again when it ends.")
-        _finish_open_work(database, continuous)
+        _finish_open_work(database, scheme)
         yield
 
 
@@ -158,11 +160,11 @@ def _open_imports(connection: Connection) -> list[Import]:
     return [Import(*row) for row in connection.execute(query)]
 
 
-def _finish_open_work(database: Database, continuous: bool) -> None:
+def _finish_open_work(database: Database, scheme: Scheme) -> None:
     with database.reading() as connection:
         abandoned = _open_imports(connection)
     for found in abandoned:
-        _sweep(database, found, continuous)
+        _sweep(database, found, scheme)
     unnamed = func.coalesce(sentences.c.unnamed_split, sentences.c.split)
     moving = sentences.c.id == bindparam("key"), sentences.c.split != bindparam("to")
     move = sentences.update().where(*moving).values(split=bindparam("to"), unnamed_split=unnamed)
@@ -172,13 +174,13 @@ def _finish_open_work(database: Database, continuous: bool) -> None:
         if not page:
             return
         with database.writing() as connection:
-            refresh(connection, list(page), continuous)
+            refresh(connection, list(page), scheme)
             connection.execute(move, [{"key": id_, "to": split} for id_, split in page.items()])
             connection.execute(unsettled.delete().where(unsettled.c.sentence_id.in_(page)))
         _let_others_write()
 
 
-def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
+def _sweep(database: Database, doomed: Import, scheme: Scheme) -> None:
     was_shown = doomed.state == "undoing"
     with database.writing() as connection:
         _advance(connection, doomed.id, "pending", "failed")  # lest its importer still finish it
@@ -187,7 +189,7 @@ def _sweep(database: Database, doomed: Import, continuous: bool) -> None:
     for low, high in spans(count):
         with database.writing() as connection:
             if was_shown:
-                gone, gone_rows = remove_import(connection, doomed.id, low, high, continuous)
+                gone, gone_rows = remove_import(connection, doomed.id, low, high, scheme)
                 _count(connection, sentences=-gone, rows=-gone_rows)
             else:
                 discard_import(connection, doomed.id, low, high)
@@ -207,5 +209,7 @@ def _advance(connection: Connection, import_id: int, old: str, new: str, **value
 
 def _count(connection: Connection, **steps: int) -> None:
     """Totals are kept rather than counted, so that a large project opens at once."""
-    totals = settings.get(connection, "totals") or {}
-    settings.put(connection, totals={key: totals.get(key, 0) + step for key, step in steps.items()})
+    totals = shared_settings.get(connection, "totals") or {}
+    shared_settings.put(
+        connection, totals={key: totals.get(key, 0) + step for key, step in steps.items()}
+    )

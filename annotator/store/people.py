@@ -31,6 +31,6 @@ def add(database: Database, joining: Iterable[Person]) -> None:
 
 def claim(database: Database, id_: str) -> bool:
     """Give a desktop to a person who has none. False if another desktop was first."""
-    unclaimed = people.update().where(people.c.id == id_, ~people.c.has_desk)
+    unclaimed = people.update().where(people.c.id == id_, ~people.c.has_desktop)
     with database.writing() as connection:
-        return bool(connection.execute(unclaimed.values(has_desk=True)).rowcount)
+        return bool(connection.execute(unclaimed.values(has_desktop=True)).rowcount)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Double, exists, func, literal, select
 
 from annotator.store.database import Database, upsert
-from annotator.store.readers import Reader
+from annotator.store.readers import Viewer
 from annotator.store.records import Sentence
 from annotator.store.sentences import ANNOTATED, visible
 from annotator.store.tables import leases, sentences
@@ -22,7 +22,7 @@ class Pool:
     """The sentences that may be offered to one person."""
 
     database: Database
-    reader: Reader
+    reader: Viewer
 
     def among(self, ids: Collection[int]) -> dict[int, Sentence]:
         return {found.id: found for found in self._select(sentences.c.id.in_(ids), limit=len(ids))}

@@ -34,7 +34,7 @@ class Overlap:
 
 
 @dataclass(frozen=True)
-class Reader:
+class Viewer:
     """One person, and what they must not see yet."""
 
     id: str

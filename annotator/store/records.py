@@ -102,7 +102,7 @@ class Person(NamedTuple):
     name: str
     joined_at: float = 0
     renamed: int = 0
-    has_desk: bool = False
+    has_desktop: bool = False
 
 
 class Guideline(NamedTuple):
@@ -139,6 +139,9 @@ class Tally:
 
     def labeled(self, split: Split | None = None) -> int:
         return sum(count for (where, _), count in self.labels.items() if split in (None, where))
+
+    def values(self, split: Split) -> set[float]:
+        return {value for (where, value), count in self.labels.items() if where == split and count}
 
     def apply(self, change: Change) -> None:
         for sentence, step in ((change.before, -1), (change.after, 1)):

@@ -10,6 +10,7 @@ from annotator.store.annotations import refresh
 from annotator.store.records import Row, Supply
 from annotator.store.sentences import locked, pages
 from annotator.store.tables import annotations, imports, rows, sentences, supplies
+from model_core.schemes import Scheme
 
 _STANDING_IMPORTS = select(imports.c.id).where(imports.c.state == "done")
 
@@ -24,7 +25,7 @@ def discard_import(connection: Connection, import_id: int, low: int, high: int) 
 
 
 def remove_import(
-    connection: Connection, import_id: int, low: int, high: int, continuous: bool
+    connection: Connection, import_id: int, low: int, high: int, scheme: Scheme
 ) -> tuple[int, int]:
     """Within a range of sentence ids. Returns how many sentences and rows are gone."""
 
@@ -46,7 +47,7 @@ def remove_import(
         kept = _drop_unwanted(connection, page)
         gone += len(page) - len(kept)
         _pass_rows_on(connection, kept)
-        refresh(connection, kept, continuous)
+        refresh(connection, kept, scheme)
     return gone, rows_before - count_rows()
 
 

@@ -22,9 +22,9 @@ from sqlalchemy import (
     true,
 )
 
-from annotator.store import settings
+from annotator.store import shared_settings
 from annotator.store.database import Database
-from annotator.store.readers import Reader
+from annotator.store.readers import Viewer
 from annotator.store.records import Row, Sentence, Tally
 from annotator.store.tables import annotations, imports, rows, sentences
 from model_core.texts import Split
@@ -35,7 +35,9 @@ _STRETCH = 10_000
 State = Literal[
     "annotated", "labeled", "unlabeled", "skipped", "flagged", "noted", "tied", "disputed"
 ]
-Order = Literal["position", "text", "value", "agreement", "votes", "split", "note", "changed_at"]
+SortOrder = Literal[
+    "position", "text", "value", "agreement", "votes", "split", "note", "changed_at"
+]
 
 OPEN_STATES = "pending", "failed", "undoing"  # of an import
 _HIDDEN_IMPORTS = select(imports.c.id).where(imports.c.state.in_(OPEN_STATES))
@@ -85,11 +87,11 @@ class Filter:
     min_agreement: int | None = None
     annotator: str | None = None
     or_unlabeled: bool = False  # lets those through `min_agreement`
-    reader: Reader | None = None  # for whom the votes that they must not see yet do not exist
+    reader: Viewer | None = None  # for whom the votes that they must not see yet do not exist
 
 
 def find(
-    database: Database, where: Filter, order: Order = "position", *, descending: bool = False
+    database: Database, where: Filter, order: SortOrder = "position", *, descending: bool = False
 ) -> Sequence[int]:
     """The ids of the matching sentences: eight bytes each, so a million are cheap to hold."""
     keys: list[Any] = [sentences.c.import_id, sentences.c.position]
@@ -195,7 +197,7 @@ def first_rows(database: Database, ids: Sequence[int]) -> dict[int, Row]:
 
 
 def tally(database: Database) -> Tally:
-    result = Tally(**settings.read(database).get("totals", {}))
+    result = Tally(**shared_settings.read(database).get("totals", {}))
     groups = sentences.c.split, sentences.c.value, sentences.c.votes
     query = select(*groups, func.count()).where(ANNOTATED, visible(sentences)).group_by(*groups)
     with database.reading() as connection:
@@ -221,7 +223,7 @@ def _stretches(database: Database, where: Filter) -> list[ColumnElement[bool]]:
     """In SQLite, a label cannot be saved while any read is under way, so a long one is cut up."""
     if database.path is None or where.state not in (None, "unlabeled"):  # the others have an index
         return [true()]
-    size = settings.read(database).get("totals", {}).get("sentences", 0)
+    size = shared_settings.read(database).get("totals", {}).get("sentences", 0)
     return [sentences.c.id.between(*span) for span in spans(size)]
 
 
@@ -252,7 +254,7 @@ def _matching(database: Database, where: Filter, query: Select[Any]) -> Select[A
     return query
 
 
-def _sort_key(order: Order, reader: Reader | None) -> ColumnElement[Any]:
+def _sort_key(order: SortOrder, reader: Viewer | None) -> ColumnElement[Any]:
     if order == "text":
         return func.lower(sentences.c.text)
     if reader and order in ("value", "agreement", "votes"):

@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from annotator.store.records import Annotation, Kind, Sentence
-from model_core.agreement import PHRASEBANK, Vote, consensus
+from model_core.agreement import PHRASEBANK, Vote
+from model_core.schemes import Scheme
 
 Track = tuple[str, str]  # a run of annotations that replace one another
 
@@ -91,7 +92,7 @@ def counted_votes(current: Iterable[Annotation]) -> list[Annotation]:
     return votes
 
 
-def with_status(sentence: Sentence, history: Collection[Annotation], continuous: bool) -> Sentence:
+def with_status(sentence: Sentence, history: Collection[Annotation], scheme: Scheme) -> Sentence:
     current = standing(history)
     votes = counted_votes(current.values())
     decision, flag, note = (current.get((kind, "")) for kind in ("decision", "flag", "note"))
@@ -106,7 +107,7 @@ def with_status(sentence: Sentence, history: Collection[Annotation], continuous:
     )
     return Sentence(
         *sentence[:6],
-        *consensus(cast, continuous=continuous, decision=ruling),
+        *scheme.consensus(cast, ruling),
         votes=len(votes),
         people=sum(not vote.from_file for vote in votes),
         decided=ruling is not None,
@@ -121,7 +122,7 @@ def with_status(sentence: Sentence, history: Collection[Annotation], continuous:
 
 
 def new_sentence(
-    identity: tuple[Any, ...], history: Sequence[Annotation], continuous: bool
+    identity: tuple[Any, ...], history: Sequence[Annotation], scheme: Scheme
 ) -> Sentence:
     """`with_status` for an import's millions, nearly all of which have one label or none.
     `identity` holds the fields before the status, then those after it."""
@@ -135,10 +136,10 @@ def new_sentence(
             label.value,
             label.agreement,
             label.created_at,
-            continuous,
+            scheme,
         )
     else:
-        status = with_status(_NOTHING, history, continuous)[_FIRST : _LAST + 1]
+        status = with_status(_NOTHING, history, scheme)[_FIRST : _LAST + 1]
     return Sentence._make(identity[:_FIRST] + status + identity[_FIRST:])
 
 
@@ -149,9 +150,9 @@ def _status_of_label(
     value: float,
     agreement: int | None,
     at: float,
-    continuous: bool,
+    scheme: Scheme,
 ) -> tuple[Any, ...]:
     label = Annotation(
         0, "", annotator, "label", value, agreement, created_at=at, from_file=from_file
     )
-    return with_status(_NOTHING, [label], continuous)[_FIRST : _LAST + 1]
+    return with_status(_NOTHING, [label], scheme)[_FIRST : _LAST + 1]

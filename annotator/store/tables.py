@@ -44,7 +44,7 @@ people = Table(
     Column("name", Text, nullable=False),
     Column("joined_at", Double, nullable=False),
     Column("renamed", Integer, nullable=False, server_default="0"),  # times; the most wins a merge
-    Column("has_desk", Boolean, nullable=False, server_default=false()),
+    Column("has_desktop", Boolean, nullable=False, server_default=false()),
 )
 
 guidelines = Table(

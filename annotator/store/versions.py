@@ -6,8 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection, inspect, text
 
+from annotator.errors import Damaged
 from annotator.store import tables
-from annotator.store.database import Damaged, Database
+from annotator.store.database import Database
 from model_core.errors import UserError
 
 MIGRATIONS = Path(__file__).with_name("migrations")

@@ -1,1 +1,1 @@
-"""Running jobs in another process, and the jobs that need a model."""
+"""Running jobs in another process. The jobs themselves are in `annotator.core`."""

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from annotator.worker.process import Worker
+from annotator.worker.client import Worker
 from model_core import hub
 from model_core.progress import Progress, Report
 

@@ -13,7 +13,7 @@ from sklearn.neighbors import NearestNeighbors
 from model_core.arrays import Floats, Ints
 
 _LANDMARKS = 1000
-_MOST_TOPICS = 14
+_MAX_TOPICS = 14
 _FILLERS = ENGLISH_STOP_WORDS | {
     "said",
     "says",
@@ -47,11 +47,11 @@ def lay_out(vectors: Floats) -> Floats:
     return np.concatenate([placed, (placed[near[:, 0]] + 0.7 * pulls + scatter).clip(0, 1)])
 
 
-def topics(texts: Sequence[str], places: Floats) -> tuple[Ints, list[str]]:
+def topics(texts: Sequence[str], points: Floats) -> tuple[Ints, list[str]]:
     """Each sentence's topic, the largest as 0, and the words that set each topic apart."""
-    count = min(max(round((len(texts) / 4) ** 0.5), 2), _MOST_TOPICS)
+    count = min(max(round((len(texts) / 4) ** 0.5), 2), _MAX_TOPICS)
     with warnings.catch_warnings(action="ignore"):
-        found = KMeans(count, n_init=3, random_state=0).fit_predict(places)
+        found = KMeans(count, n_init=3, random_state=0).fit_predict(points)
     by_size = np.argsort(-np.bincount(found), kind="stable")
     members = by_size.argsort()[found]
     counter = CountVectorizer(analyzer=_words, binary=True)

@@ -40,12 +40,12 @@ class Embedder:
 
     def encode(self, texts: Sequence[str], role: str = "query", report: Report = quietly) -> Floats:
         """[n, width], each of length 1. `role` is "query" or "document"."""
-        places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-        if not places:
+        indices = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        if not indices:
             return np.zeros((0, 0), np.float32)
-        prompted = [self.prompts.get(role, "") + text for text in places]
+        prompted = [self.prompts.get(role, "") + text for text in indices]
         vectors = (self._packed if self._engine else self._general)(prompted, report)
-        return functional.normalize(vectors.float()).numpy()[[places[text] for text in texts]]
+        return functional.normalize(vectors.float()).numpy()[[indices[text] for text in texts]]
 
     def _packed(self, texts: list[str], report: Report) -> Tensor:
         engine = self._engine
@@ -65,11 +65,11 @@ class Embedder:
         return vectors
 
     def _general(self, texts: list[str], report: Report) -> Tensor:
-        order = sorted(range(len(texts)), key=lambda place: -len(texts[place]))
+        order = sorted(range(len(texts)), key=lambda index: -len(texts[index]))
         parts = []
         for start in range(0, len(texts), _AT_ONCE):
             report(Progress("Reading", start, len(texts)))
-            batch = [texts[place] for place in order[start : start + _AT_ONCE]]
+            batch = [texts[index] for index in order[start : start + _AT_ONCE]]
             parts.append(self._model.encode(batch, prompt="", convert_to_tensor=True).cpu())
         return torch.cat(parts)[torch.tensor(order).argsort()]
 

@@ -36,8 +36,8 @@ class Index:
 
     def vectors(self, ids: Sequence[int]) -> Floats:
         order = self.ids.argsort()
-        places = order[np.searchsorted(self.ids, ids, sorter=order)]
-        return self._vectors[places].float().numpy()
+        indices = order[np.searchsorted(self.ids, ids, sorter=order)]
+        return self._vectors[indices].float().numpy()
 
     def nearest(
         self, query: Floats, count: int, among: Sequence[int] | None = None
@@ -46,8 +46,8 @@ class Index:
         cosines = (self._vectors @ torch.from_numpy(query).half()).float()
         if among is not None:
             cosines[torch.from_numpy(~np.isin(self.ids, among))] = -torch.inf
-        best, places = cosines.topk(min(count, int(cosines.isfinite().sum())))
-        return list(zip(self.ids[places.numpy()].tolist(), best.tolist(), strict=True))
+        best, indices = cosines.topk(min(count, int(cosines.isfinite().sum())))
+        return list(zip(self.ids[indices.numpy()].tolist(), best.tolist(), strict=True))
 
     def _map(self) -> None:
         count = self.path.stat().st_size // self._record.itemsize if self.path.is_file() else 0
@@ -63,8 +63,8 @@ class Index:
 def unlike_twins(
     vectors: Floats, labels: Ints, kinds: Ints, least: float
 ) -> list[tuple[int, int, float]]:
-    """Pairs of places of one kind whose cosine is at least `least` and whose labels differ. The
-    closest come first, and no place comes twice."""
+    """Pairs of indices of one kind whose cosine is at least `least` and whose labels differ. The
+    closest come first, and none comes twice."""
     every, classes, groups = map(torch.from_numpy, (vectors, labels, kinds))
     found: list[tuple[int, int, float]] = []
     for rows in torch.arange(len(every)).split(_ROWS_AT_ONCE):

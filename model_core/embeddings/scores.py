@@ -77,9 +77,9 @@ def _mean_average_precision(data: Searches, queries: Vectors, passages: Vectors)
     precisions = [
         metrics.average_precision_score(
             [gain > 0 for gain in judged.values()],
-            linear_kernel(queries[[place]], passages[list(judged)])[0],
+            linear_kernel(queries[[index]], passages[list(judged)])[0],
         )
-        for place, judged in enumerate(data.judgments)
+        for index, judged in enumerate(data.judgments)
     ]
     return float(np.mean(precisions))
 

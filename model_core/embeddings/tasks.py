@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from model_core.learned import Learned
 from model_core.near_copies import Strictness
 
-Kind = Literal[
+TaskKind = Literal[
     "similarity",
     "retrieval",
     "reranking",
@@ -17,7 +17,7 @@ Kind = Literal[
     "pair-classification",
     "summarization",
 ]
-METRICS: dict[Kind, str] = {
+METRICS: dict[TaskKind, str] = {
     "similarity": "spearman",
     "retrieval": "ndcg_at_10",
     "reranking": "map",
@@ -46,12 +46,15 @@ class Pairs(NamedTuple):
 class Searches(NamedTuple):
     queries: Sequence[str]
     passages: Sequence[str]
-    # For each query, the gain of passages by their place. A 0 marks a candidate for reranking.
+    # For each query, the gain of passages by their index. A 0 marks a candidate for reranking.
     judgments: Sequence[Mapping[int, float]]
 
-    def take(self, places: Sequence[int]) -> "Searches":
+    def take(self, indices: Sequence[int]) -> "Searches":
         """Some of the queries, against all of the passages."""
-        queries, judgments = [self.queries[p] for p in places], [self.judgments[p] for p in places]
+        queries, judgments = (
+            [self.queries[p] for p in indices],
+            [self.judgments[p] for p in indices],
+        )
         return Searches(queries, self.passages, judgments)
 
 
@@ -68,7 +71,7 @@ Data = TypeVar("Data", Pairs, Searches, Groups)
 @dataclass(frozen=True)
 class Task:
     name: str
-    kind: Kind
+    kind: TaskKind
     data: Pairs | Searches | Groups
     derived: str = ""  # how it was made, where the source is not a task of this kind as it stands
 
@@ -90,12 +93,12 @@ class Passage(NamedTuple):
 
 def searches_of(pairs: Sequence[Passage]) -> Searches:
     """A passage with no query is there to be passed over."""
-    places = {text: place for place, text in enumerate(dict.fromkeys(p.text for p in pairs))}
+    indices = {text: index for index, text in enumerate(dict.fromkeys(p.text for p in pairs))}
     judgments: dict[str, dict[int, float]] = {}
     for each in pairs:
         if each.query:
-            judgments.setdefault(each.query, {})[places[each.text]] = 1
-    return Searches(list(judgments), list(places), list(judgments.values()))
+            judgments.setdefault(each.query, {})[indices[each.text]] = 1
+    return Searches(list(judgments), list(indices), list(judgments.values()))
 
 
 def unlearned(data: Data, known: Learned, *, spare_part: int | None = None) -> Data:

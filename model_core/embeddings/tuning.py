@@ -31,7 +31,7 @@ POLARITY = Recipe(epochs=3, learning_rate=1e-4, batch_size=32, warmup=0.1)
 RETRIEVAL = Recipe(epochs=3, learning_rate=1e-4, batch_size=8, warmup=0.1)  # passages in a batch
 _TUNED_WIDTH = 384  # that those rates suit; a wider model needs a lower one
 _QUERIES_A_PASSAGE = 8  # in one batch
-_FEWEST_STEPS = 60
+_MIN_STEPS = 60
 
 
 class Tuner:
@@ -55,7 +55,7 @@ class Tuner:
         generator = torch.Generator().manual_seed(self.seed)
 
         def step(batch: Tensor) -> Tensor:
-            vectors = self._embed([texts[place] for place in batch], "query")
+            vectors = self._embed([texts[index] for index in batch], "query")
             first, second = torch.triu_indices(len(batch), len(batch), 1)
             cosines = 1 - (wanted[batch[first]] - wanted[batch[second]]).abs()
             return loss.compute_loss_from_embeddings([vectors[first], vectors[second]], cosines)
@@ -88,11 +88,11 @@ class Tuner:
             texts = [*dict.fromkeys(passages + hard)]
             queries = self._embed([query for each in own for query in each], "query")
             documents = self._embed(texts, "document")
-            places = [(place, query) for place, each in enumerate(own) for query in each]
+            indices = [(index, query) for index, each in enumerate(own) for query in each]
             terms = []
-            for vector, (place, query) in zip(queries, places, strict=True):
+            for vector, (index, query) in zip(queries, indices, strict=True):
                 wrong = [other for other, text in enumerate(texts) if text not in answers[query]]
-                columns = [vector[None], documents[[place]], documents[wrong]]
+                columns = [vector[None], documents[[index]], documents[wrong]]
                 terms.append(loss.compute_loss_from_embeddings(columns, torch.empty(0)))
             return torch.stack(terms).mean()
 
@@ -139,7 +139,7 @@ class Tuner:
         report: Report,
     ) -> None:
         batches = list(epoch())
-        for _ in range(1, max(recipe.epochs, min(_FEWEST_STEPS // len(batches), 10))):
+        for _ in range(1, max(recipe.epochs, min(_MIN_STEPS // len(batches), 10))):
             batches += epoch()
         narrowness = min(_TUNED_WIDTH / self.model.get_embedding_dimension(), 1)
         recipe = replace(recipe, learning_rate=recipe.learning_rate * narrowness**2)

@@ -14,7 +14,7 @@ from model_core.neural.hardware import Hardware
 from model_core.neural.packing import by_length
 from model_core.progress import Progress, Report, quietly
 
-_LONGEST = 256  # tokens
+_MAX_LENGTH = 256  # tokens
 
 
 def support(
@@ -41,12 +41,12 @@ def support(
         raise UserError(
             f"The model in {folder} judges no entailment: it answers {', '.join(names)}."
         )
-    limit = min(_LONGEST, tokenizer.model_max_length)
+    limit = min(_MAX_LENGTH, tokenizer.model_max_length)
     tokens = [tokenizer(text, hypothesis, truncation=True, max_length=limit) for text in texts]
     found, done = np.zeros(len(texts)), 0
     for batch in by_length([len(each["input_ids"]) for each in tokens], hardware.batch_tokens):
         report(Progress("Judging the hypothesis", done, len(texts)))
-        given = tokenizer.pad([tokens[place] for place in batch], return_tensors="pt")
+        given = tokenizer.pad([tokens[index] for index in batch], return_tensors="pt")
         with torch.no_grad():
             shares = model(**given.to(hardware.device)).logits.float().softmax(1)
         found[batch], done = shares.cpu().numpy() @ signs, done + len(batch)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
-from model_core.markets.outlook import Question
+from model_core.markets.forecast_results import ForecastSettings
 from model_core.markets.prices import Days, Prices, carried_forward
 from model_core.markets.timing import Close, first_trades
 
@@ -29,7 +29,9 @@ class Timeline(NamedTuple):
         return self.price[horizon:] / self.price[:-horizon] - 1
 
 
-def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Question) -> Timeline:
+def timeline(
+    prices: Prices, stamps: Sequence[str], judged: Floats, question: ForecastSettings
+) -> Timeline:
     """`judged` is [document, judgement]: its sentiment, and its support for the hypothesis."""
     rows = target_rows(prices, question)
     days, bars = prices.days[rows], prices.bars[:, rows]
@@ -47,7 +49,7 @@ def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Qu
     np.add.at(daily, trades[known], np.column_stack([np.ones(len(judged)), judged])[known])
     sums = [_trailing(daily, span) for span in (1, (question.window + 1) // 2, question.window)]
     news = [part for s in sums for part in (np.log1p(s[:, :1]), s[:, 1:] / s[:, :1].clip(1))]
-    price = prices.close[rows, prices.place(question.target)]
+    price = prices.close[rows, prices.index_of(question.target)]
     return Timeline(
         days,
         price,
@@ -58,7 +60,7 @@ def timeline(prices: Prices, stamps: Sequence[str], judged: Floats, question: Qu
     )
 
 
-def usable_days(line: Timeline, question: Question) -> Ints:
+def usable_days(line: Timeline, question: ForecastSettings) -> Ints:
     """From the first text to the last, with a whole window before and a return after."""
     covered, needed = np.flatnonzero(line.documents), FIRST_DAYS + question.horizon
     first, last = covered[[0, -1]] if len(covered) else (0, 0)
@@ -71,11 +73,11 @@ def usable_days(line: Timeline, question: Question) -> Ints:
     return days
 
 
-def target_rows(prices: Prices, question: Question) -> Ints:
-    return np.flatnonzero(np.isfinite(prices.close[:, prices.place(question.target)]))
+def target_rows(prices: Prices, question: ForecastSettings) -> Ints:
+    return np.flatnonzero(np.isfinite(prices.close[:, prices.index_of(question.target)]))
 
 
-def document_days(days: Days, stamps: Sequence[str], question: Question) -> Ints:
+def document_days(days: Days, stamps: Sequence[str], question: ForecastSettings) -> Ints:
     return first_trades(stamps, days, Close.parse(question.close) if question.close else None)
 
 

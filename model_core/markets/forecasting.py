@@ -17,8 +17,15 @@ from torch.nn import functional
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
 from model_core.markets.features import FIRST_DAYS, Timeline, usable_days
+from model_core.markets.forecast_results import (
+    INPUTS,
+    NO_CHANGE,
+    USUAL,
+    ForecastResults,
+    ForecastSettings,
+    LatestForecast,
+)
 from model_core.markets.network import Network
-from model_core.markets.outlook import INPUTS, NO_CHANGE, USUAL, Latest, Question, Record
 from model_core.progress import Progress, Report, part_of, quietly
 
 _REFIT_DAYS, _REFIT_GROWTH = 100, 0.25  # the least time between fits, and share of more past
@@ -73,7 +80,7 @@ class Inputs:
 class Fit:
     """Everything that is learned from one stretch of the past."""
 
-    def __init__(self, line: Timeline, days: Ints, question: Question) -> None:
+    def __init__(self, line: Timeline, days: Ints, question: ForecastSettings) -> None:
         self.question, returns = question, line.returns(question.horizon)
         is_listed = np.isfinite(line.market[days]).any((0, 2))
         self.assets = np.flatnonzero(is_listed)
@@ -134,12 +141,12 @@ class Fit:
 class Forecaster:
     """The network on both inputs, fitted to all the past."""
 
-    question: Question
+    question: ForecastSettings
     tickers: Sequence[str]
     scaling: Scaling
     network: Network
 
-    def latest(self, line: Timeline) -> Latest:
+    def latest(self, line: Timeline) -> LatestForecast:
         if missing := set(self.tickers) - set(line.tickers):
             raise UserError(
                 f"The forecaster also needs the prices of {', '.join(sorted(missing))}."
@@ -151,7 +158,7 @@ class Forecaster:
         with torch.no_grad():
             found = self.network.eval()(*inputs.at(np.array([len(line.days) - 1]))).item()
         usual, spread = self.scaling.returns.tolist()
-        return Latest(
+        return LatestForecast(
             str(line.days[-1]),
             float(line.price[-1]),
             usual + spread * found,
@@ -163,7 +170,7 @@ class Forecaster:
         save_file(self.network.state_dict() | scaling, path)
 
     @classmethod
-    def load(cls, path: Path, question: Question, tickers: Sequence[str]) -> "Forecaster":
+    def load(cls, path: Path, question: ForecastSettings, tickers: Sequence[str]) -> "Forecaster":
         try:
             tensors = load_file(path)
             scaling = Scaling(*(tensors.pop(f"scaling.{name}") for name in Scaling._fields))
@@ -176,8 +183,8 @@ class Forecaster:
 
 
 def walk_forward(
-    line: Timeline, question: Question, report: Report = quietly
-) -> tuple[Record, Forecaster]:
+    line: Timeline, question: ForecastSettings, report: Report = quietly
+) -> tuple[ForecastResults, Forecaster]:
     """Each fit learns from returns that had ended by its first forecast. The fits are counted
     from the start, so that more data adds forecasts and changes none."""
     returns, days = line.returns(question.horizon), usable_days(line, question)
@@ -195,10 +202,10 @@ def walk_forward(
         for key, values in found.items():
             parts.setdefault(key, []).append(values)
     fit = Fit(line, days, question)
-    tickers = [line.tickers[place] for place in fit.assets.tolist()]
+    tickers = [line.tickers[index] for index in fit.assets.tolist()]
     final = Forecaster(question, tickers, fit.scaling, fit.network("both", report))
     tested = days[starts[0] :]
     forecasts = {key: np.concatenate(each) for key, each in parts.items()}
-    return Record(
+    return ForecastResults(
         question, line.days[tested], returns[tested], forecasts, final.latest(line)
     ), final

@@ -40,17 +40,17 @@ class Prices:
         quorum = np.where(np.is_busday(self.days), 0.2, 0.5)
         return self.days[(priced > 0) & (priced >= quorum * usual)]
 
-    def places(self, names: Sequence[str]) -> list[int]:
+    def indices_of(self, names: Sequence[str]) -> list[int]:
         """The column of each ticker, or -1."""
-        known = {ticker_key(name): place for place, name in enumerate(self.tickers)}
+        known = {ticker_key(name): index for index, name in enumerate(self.tickers)}
         found = {name: known.get(ticker_key(name), -1) for name in set(names)}
         return [found[name] for name in names]
 
-    def place(self, name: str) -> int:
-        if (place := self.places([name])[0]) < 0:
+    def index_of(self, name: str) -> int:
+        if (index := self.indices_of([name])[0]) < 0:
             listed = ", ".join(self.tickers[:20]) + "…" * (len(self.tickers) > 20)
             raise UserError(f"There are no prices for {name}, only for {listed}.")
-        return place
+        return index
 
 
 def ticker_key(name: str) -> str:

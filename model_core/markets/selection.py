@@ -17,7 +17,7 @@ from model_core.markets.timing import Close, first_trades
 
 SHUFFLES = 400
 CHANCE = 0.05  # the share of them that may do as well as a result that counts
-FEWEST_MONTHS = 12  # for a verdict
+MIN_MONTHS = 12  # for a verdict
 
 
 @dataclass(frozen=True)
@@ -109,7 +109,7 @@ class Backtest:
     def has_edge(self) -> bool:
         figures = {name: value or 0 for name, value in self.summary.items()}
         is_significant = figures["p_value"] < CHANCE and figures["ic_t"] > 2
-        return is_significant and figures["mean_excess"] > 0 and len(self.periods) >= FEWEST_MONTHS
+        return is_significant and figures["mean_excess"] > 0 and len(self.periods) >= MIN_MONTHS
 
 
 def backtest(scored: Scored, prices: Prices, rules: Rules = Rules()) -> Backtest:
@@ -129,7 +129,7 @@ def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
     days = prices.trading_days
     ends = _month_ends(days)
     trades = first_trades(scored.stamps, days, close)
-    tickers = np.array(prices.places(scored.tickers))
+    tickers = np.array(prices.indices_of(scored.tickers))
     if not (tickers >= 0).any():
         raise UserError(
             f"None of the text’s tickers, such as {scored.tickers[0]}, is among those with prices, "
@@ -153,7 +153,7 @@ def by_month(scored: Scored, prices: Prices, close: Close | None) -> Months:
 
 
 def _month_ends(days: Days) -> Ints:
-    """The places of each month's last trading day. The final month counts only if it is over."""
+    """The indices of each month's last trading day. The final month counts only if it is over."""
     has_weekends = len(days) > 7 and days[-1] - days[-8] == np.timedelta64(7, "D")
     after = np.busday_offset(
         days[-1], 1, "backward", weekmask="1111111" if has_weekends else "1111100"
@@ -184,7 +184,7 @@ def _periods(months: Months, names: list[str], rules: Rules) -> Iterator[tuple[P
         period = Period(
             start=str(months.ends[now]),
             end=str(months.ends[now + 1]),
-            holdings=sorted(names[place] for place in members[is_held]),
+            holdings=sorted(names[index] for index in members[is_held]),
             portfolio=portfolio,
             universe=universe,
             excess=portfolio - universe,
@@ -213,8 +213,8 @@ def _by_quantile(scores: Floats, returns: Floats, count: int) -> list[float | No
 
 def _rank_correlation(first: Floats, second: Floats) -> float | None:
     def ranks(values: Floats) -> Floats:
-        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-        return (counts.cumsum() - counts / 2)[places]
+        _, indices, counts = np.unique(values, return_inverse=True, return_counts=True)
+        return (counts.cumsum() - counts / 2)[indices]
 
     if not (np.ptp(first) and np.ptp(second)):
         return None

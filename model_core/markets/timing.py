@@ -15,7 +15,7 @@ from model_core.arrays import Ints
 from model_core.errors import UserError
 from model_core.markets.prices import Days
 
-_LONGEST_CLOSURE = np.timedelta64(4, "D")  # a weekend and a holiday
+_MAX_CLOSURE = np.timedelta64(4, "D")  # a weekend and a holiday
 
 
 @dataclass(frozen=True)
@@ -35,16 +35,16 @@ class Close:
 
 
 def first_trades(stamps: Sequence[str], days: Days, close: Close | None = None) -> Ints:
-    """For each ISO date or time, the place in `days` of the first trade that may use it.
+    """For each ISO date or time, the index in `days` of the first trade that may use it.
 
     It is `len(days)` for text that came after the last one, and -1 for text from before the month
     of the first, which would otherwise pass for news.
     """
-    distinct = {stamp: place for place, stamp in enumerate(dict.fromkeys(stamps))}
+    distinct = {stamp: index for index, stamp in enumerate(dict.fromkeys(stamps))}
     earliest = np.array([_earliest_day(stamp, close) for stamp in distinct], "datetime64[D]")
-    oldest = min(days[0].astype("datetime64[M]"), days[0] - _LONGEST_CLOSURE)
-    places = np.where(earliest < oldest, -1, np.searchsorted(days, earliest))
-    return places[np.fromiter(map(distinct.__getitem__, stamps), int, len(stamps))]
+    oldest = min(days[0].astype("datetime64[M]"), days[0] - _MAX_CLOSURE)
+    indices = np.where(earliest < oldest, -1, np.searchsorted(days, earliest))
+    return indices[np.fromiter(map(distinct.__getitem__, stamps), int, len(stamps))]
 
 
 def _earliest_day(stamp: str, close: Close | None) -> np.datetime64:

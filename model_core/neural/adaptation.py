@@ -24,7 +24,7 @@ from model_core.progress import Progress, Report, quietly
 from model_core.recipe import Recipe
 from model_core.texts import Text
 
-FEWEST_SENTENCES = 100
+MIN_SENTENCES = 100
 _MASKED = 0.15
 _IGNORED = -100
 _HEAD_STEPS = 200  # at least, to grow a head for a base that came without one
@@ -53,9 +53,9 @@ def adapt(
     report: Report = quietly,
 ) -> Perplexity:
     """Write an adapted copy of the base to `folder`. A classification head that it has is kept."""
-    if len(texts) < FEWEST_SENTENCES:
+    if len(texts) < MIN_SENTENCES:
         raise UserError(
-            f"Adapting needs at least {FEWEST_SENTENCES} sentences outside the held-out sets."
+            f"Adapting needs at least {MIN_SENTENCES} sentences outside the held-out sets."
         )
     base, generator = encoder.base, torch.Generator().manual_seed(seed)
     torch.manual_seed(seed)
@@ -127,19 +127,19 @@ def _losses(
     masked, answers = [], []
     for each in batch:
         ids = torch.tensor(each.ids)
-        places = (
+        indices = (
             1
             + torch.randperm(max(len(ids) - 2, 1), generator=generator)[
                 : max(1, round(_MASKED * len(ids)))
             ]
         )
-        answers.append(torch.full_like(ids, _IGNORED).index_copy(0, places, ids[places])[:, None])
-        luck = torch.rand(len(places), generator=generator)
-        swapped = torch.randint(len(encoder.base.tokenizer), (len(places),), generator=generator)
-        ids[places] = torch.where(
+        answers.append(torch.full_like(ids, _IGNORED).index_copy(0, indices, ids[indices])[:, None])
+        luck = torch.rand(len(indices), generator=generator)
+        swapped = torch.randint(len(encoder.base.tokenizer), (len(indices),), generator=generator)
+        ids[indices] = torch.where(
             luck < 0.8,
             encoder.base.tokenizer.mask_token_id,
-            torch.where(luck < 0.9, swapped, ids[places]),
+            torch.where(luck < 0.9, swapped, ids[indices]),
         )
         masked.append(each._replace(ids=ids.tolist()))
     states, packing = encoder.embed(masked)

@@ -7,7 +7,7 @@ from model_core.neural.model import Model
 from model_core.texts import Text
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+(?:[.,'’-]\w+)*")
-_MOST_WORDS = 100
+_MAX_WORDS = 100
 
 
 class Influence(NamedTuple):
@@ -17,7 +17,7 @@ class Influence(NamedTuple):
 
 
 def influences(model: Model, text: Text) -> list[Influence]:
-    spans = [found.span() for found in _WORD.finditer(text.text)][:_MOST_WORDS]
+    spans = [found.span() for found in _WORD.finditer(text.text)][:_MAX_WORDS]
     mask = model.encoder.base.tokenizer.mask_token or ""
     masked = [
         text._replace(text=text.text[:start] + mask + text.text[end:]) for start, end in spans

@@ -108,10 +108,12 @@ class Base:
             head.load_state_dict(
                 weights | {k: weights[k][order] for k in ("out.weight", "out.bias")}
             )
-        elif scheme.continuous and (order := self.head_order(SENTIMENT)):
-            weights = self._gather(self._head_names)  # a score starts as positive less negative
-            outs = {k: weights[k][order] for k in ("out.weight", "out.bias")}
-            head.load_state_dict(weights | {k: 0.1 * (v[2:] - v[:1]) for k, v in outs.items()})
+        elif scheme.from_sentiment and (order := self.head_order(SENTIMENT)):
+            weights = self._gather(self._head_names)
+            mix = torch.tensor(scheme.from_sentiment)
+            head.load_state_dict(
+                weights | {k: mix @ weights[k][order].float() for k in ("out.weight", "out.bias")}
+            )
         else:
             for linear in (head.dense, head.out):
                 nn.init.normal_(linear.weight, std=0.02)

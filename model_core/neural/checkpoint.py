@@ -21,9 +21,9 @@ _PROBES = "probes.finlabel"  # safetensors, under a name that no loader takes fo
 def export(model: Model, folder: Path) -> None:
     base, scheme = model.encoder.base, model.scheme
     config = copy.deepcopy(base.config)
-    config.id2label = dict(enumerate(["score"] if scheme.continuous else scheme.classes))
+    config.id2label = dict(enumerate(scheme.output_names))
     config.label2id = {name: index for index, name in config.id2label.items()}
-    config.problem_type = "regression" if scheme.continuous else "single_label_classification"
+    config.problem_type = scheme.problem_type
     config.name_or_path = ""
     with torch.device("meta"):
         plain = transformers.AutoModelForSequenceClassification.from_config(config)

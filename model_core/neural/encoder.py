@@ -9,8 +9,9 @@ import torch
 from torch import Tensor
 
 from model_core import hub
+from model_core.errors import is_out_of_memory
 from model_core.neural.base import Base, Tokens
-from model_core.neural.hardware import Hardware, is_out_of_memory
+from model_core.neural.hardware import Hardware
 from model_core.neural.kernels import frozen_layer
 from model_core.neural.layers import Layer
 from model_core.neural.packing import Packing, by_length

@@ -81,10 +81,3 @@ def _onednn_may_use(instruction: str) -> bool:
     cap = os.environ.get("ONEDNN_MAX_CPU_ISA", os.environ.get("DNNL_MAX_CPU_ISA", "ALL")).upper()
     allowed = any(level in cap for level in (instruction, "BF16", "FP16", "AMX", "ALL", "DEFAULT"))
     return allowed and bool(torch.backends.mkldnn.is_available())
-
-
-def is_out_of_memory(error: BaseException) -> bool:
-    text = str(error).lower()
-    return isinstance(error, MemoryError | torch.OutOfMemoryError) or (
-        isinstance(error, RuntimeError) and ("out of memory" in text or "allocate memory" in text)
-    )

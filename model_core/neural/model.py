@@ -17,8 +17,8 @@ from model_core.neural.kernels import frozen_top
 from model_core.neural.layers import Top, outputs_of
 from model_core.neural.packing import Packing
 from model_core.neural.probes import Probes, fit_probes
+from model_core.predictions import Predictions
 from model_core.progress import Report, quietly
-from model_core.reading import Reading
 from model_core.schemes import Scheme
 from model_core.texts import Text
 
@@ -122,28 +122,28 @@ class Model:
             logits[indices], pooled[indices] = found
         return Trace(logits, pooled, [each.cut_short for each in tokens])
 
-    def read(self, texts: Sequence[Text], report: Report = quietly) -> Reading:
-        return self.reading(self.trace(texts, report))
+    def read(self, texts: Sequence[Text], report: Report = quietly) -> Predictions:
+        return self.predictions(self.trace(texts, report))
 
-    def reading(self, trace: Trace) -> Reading:
+    def predictions(self, trace: Trace) -> Predictions:
         if self.probes is None:
-            return _reading(trace, trace.logits[:, None][:, :0])
-        return _reading(
+            return _predictions(trace, trace.logits[:, None][:, :0])
+        return _predictions(
             trace, torch.cat([self.probes(part[:, :-1]) for part in trace.pooled.split(512)])
         )
 
-    def learn_probes(self, trace: Trace) -> Reading:
+    def learn_probes(self, trace: Trace) -> Predictions:
         """Fit the probes on these sentences, and read each as if it had not been among them."""
         self.probes, held_out = fit_probes(trace.pooled[:, :-1], trace.logits)
-        return _reading(trace, held_out)
+        return _predictions(trace, held_out)
 
-    def cool(self, temperature: float) -> None:
+    def apply_temperature(self, temperature: float) -> None:
         """Divide the logits by `temperature` for good, by way of the last weights."""
         for top in (self.top, self.scoring):
             for tensor in top.get_submodule("head.out").parameters():
                 tensor.data /= temperature
 
 
-def _reading(trace: Trace, lower: Tensor) -> Reading:
+def _predictions(trace: Trace, lower: Tensor) -> Predictions:
     layers = outputs_of(torch.cat([lower, trace.logits[:, None]], 1))
-    return Reading(layers.numpy(), trace.pooled[:, -1].float().numpy(), trace.cut_short)
+    return Predictions(layers.numpy(), trace.pooled[:, -1].float().numpy(), trace.cut_short)

@@ -27,7 +27,7 @@ def predictions(
     )
     targets = torch.tensor(scheme.targets(examples.values), dtype=torch.float32)
     held_out = ridge(features, targets, penalty=2).held_out
-    if scheme.continuous:
+    if not scheme.has_probabilities:
         return held_out.numpy()
     logits = 8 * held_out  # so that the useful temperatures lie within the search
     return (logits / best_temperature(logits, targets)).softmax(1).numpy()

@@ -27,8 +27,8 @@ class Packing:
         self.real = real.to(device)  # [B, L]
         self.starts = starts.to(device)  # [B]
         self._sources = ((starts[:, None] + positions) * real).flatten().to(device)  # [B * L]
-        places = real.flatten().nonzero()[:, 0]
-        self._places = torch.cat([places, places.new_zeros(self._spare)]).to(device)  # [T]
+        indices = real.flatten().nonzero()[:, 0]
+        self._indices = torch.cat([indices, indices.new_zeros(self._spare)]).to(device)  # [T]
 
     @cached_property
     def mask(self) -> Tensor:
@@ -41,7 +41,7 @@ class Packing:
 
     def pack(self, padded: Tensor) -> Tensor:
         """[B, L, ...] to [T, H]."""
-        return padded.reshape(self.size * self.longest, -1).index_select(0, self._places)
+        return padded.reshape(self.size * self.longest, -1).index_select(0, self._indices)
 
     def join(self, sentences: Sequence[Tensor]) -> Tensor:
         """One [length, H] tensor for each sentence to [T, H]."""

@@ -9,10 +9,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from model_core import metrics
-from model_core.errors import UserError
+from model_core.errors import UserError, is_out_of_memory
 from model_core.examples import Examples, require_variety
 from model_core.neural.encoder import Encoder
-from model_core.neural.hardware import is_out_of_memory
 from model_core.neural.layers import Top
 from model_core.neural.model import Model, Trace
 from model_core.neural.optimizer import Optimizer
@@ -21,19 +20,14 @@ from model_core.progress import Progress, Report, quietly
 from model_core.recipe import Recipe
 from model_core.schemes import Scheme
 
-_FEWEST_TOKENS = 6
+_MIN_TOKENS = 6
 _SORTED_TOGETHER = 4  # batches; more would save little padding and make batches less random
 
 
 def resolve(recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int) -> Recipe:
     has_head = encoder.base.head_order(scheme) is not None
-    return recipe.resolved(
-        labels,
-        encoder.base.depth,
-        gpu=encoder.hardware.is_gpu,
-        has_head=has_head,
-        continuous=scheme.continuous,
-    )
+    depth, gpu = encoder.base.depth, encoder.hardware.is_gpu
+    return recipe.resolved(scheme, labels, depth, gpu=gpu, has_head=has_head)
 
 
 def fine_tune(
@@ -119,7 +113,7 @@ def fine_tune_and_validate(
     The epoch is the last, unless halfway was clearly better.
     """
     recipe = resolve(recipe, encoder, scheme, len(examples))
-    can_score = len(validation) >= metrics.FEWEST_TO_SCORE
+    can_score = len(validation) >= metrics.MIN_TO_SCORE
     candidates: dict[int, Model] = {}
 
     def keep_halfway(epoch: int, model: Callable[[], Model]) -> None:
@@ -137,11 +131,11 @@ def fine_tune_and_validate(
         last, halfway = (scheme.values(each.logits.numpy()) for each in (trace, its_trace))
         if metrics.is_clearly_worse(scheme, validation.values, last, halfway):
             model, chosen, trace = earlier, epoch, its_trace
-    if not scheme.continuous:
+    if scheme.has_probabilities:
         temperature = best_temperature(
             trace.logits, torch.tensor(scheme.targets(validation.values))
         )
-        model.cool(temperature)
+        model.apply_temperature(temperature)
         trace = trace._replace(logits=trace.logits / temperature)
     return model, chosen, trace
 
@@ -176,7 +170,7 @@ def _thinned(states: Tensor, share: float, generator: torch.Generator) -> Tensor
     At the cut every token has already read its neighbours, so little is lost: the step is cheaper,
     and the noise regularises as dropout would (compare PatchDropout, Liu et al. 2023).
     """
-    kept = max(_FEWEST_TOKENS, round(len(states) * share))
+    kept = max(_MIN_TOKENS, round(len(states) * share))
     if kept >= len(states) - 1:
         return states
     others = 1 + torch.randperm(len(states) - 1, generator=generator)[:kept]

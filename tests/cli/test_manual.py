@@ -11,6 +11,10 @@ PAGES = {
 }
 
 
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 def test_every_command_in_the_manual_is_one_that_the_program_takes():
     lines = [line for text in PAGES.values() for line in re.findall(r"(?m)^finlabel (.+)", text)]
     assert len([cli.parser().parse_args(shlex.split(line)) for line in lines]) > 15
@@ -22,7 +26,7 @@ def test_every_link_leads_to_a_page_and_a_heading():
             target = path.parent / name if name else path
             assert target.is_file(), (path.name, name)
             headings = re.findall(r"(?m)^#+ (.+)", PAGES.get(target, ""))
-            assert not anchor or anchor in [each.lower().replace(" ", "-") for each in headings]
+            assert not anchor or anchor in [anchor_of(each) for each in headings]
 
 
 def test_the_library_examples_run(bert, tmp_path, monkeypatch, capsys):

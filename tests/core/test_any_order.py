@@ -19,11 +19,11 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from annotator.core import bundles, merging, safekeeping
-from annotator.core.exporting import Selection, export_labels
-from annotator.core.importing import undo_import
-from annotator.core.labeling import Labeler
-from annotator.core.project import Project
+from annotator.core.labeling import bundles, merging
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.project import Project, backups
+from annotator.core.transfer.exporting import Selection, export_labels
+from annotator.core.transfer.importing import undo_import
 from annotator.store import annotations, imports, sentences
 from annotator.store.status import with_status
 from model_core.errors import UserError
@@ -252,16 +252,14 @@ class Team(RuleBasedStateMachine):
     @precondition(lambda self: not self.project.is_on_server)
     @rule()
     def back_up(self):
-        self.backups.append(
-            (safekeeping.back_up(self.project, thin=False), copy.deepcopy(self.model))
-        )
+        self.backups.append((backups.back_up(self.project, thin=False), copy.deepcopy(self.model)))
 
     @precondition(lambda self: self.backups)
     @rule(data=st.data())
     def restore(self, data):
         backup, model = self.pick(data, self.backups)
         self.project.close()
-        self.project = Project(safekeeping.restore(self.project.folder, backup))
+        self.project = Project(backups.restore(self.project.folder, backup))
         self.model = copy.deepcopy(model)
 
     @invariant()
@@ -279,7 +277,7 @@ class Team(RuleBasedStateMachine):
         rows, histories = sentences.rows_of(database, ids), annotations.histories(database, ids)
         tally = sentences.tally(database)
         assert (tally.sentences, tally.rows) == (len(rows), sum(map(len, rows.values())))
-        assert found == [with_status(each, histories.get(each.id, []), False) for each in found]
+        assert found == [with_status(each, histories.get(each.id, []), SENTIMENT) for each in found]
 
 
 @pytest.mark.parametrize(("kind", "runs"), [("sqlite", 25), ("postgresql", 4)])

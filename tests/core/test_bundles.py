@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 import pytest
 
-from annotator.core import bundles, merging, team
-from annotator.core.labeling import Labeler
+from annotator.core.labeling import agreement, bundles, merging
+from annotator.core.labeling.labeler import Labeler
 from annotator.store import annotations, sentences
 from annotator.store.readers import Overlap
 from annotator.store.sentences import Filter
@@ -63,7 +63,7 @@ def test_merging_gives_one_result_in_any_order_however_often(project, returned, 
 def test_merging_keeps_who_said_what(returned, make_project, server):
     any_project = make_project("shared", server=server.new_database())
     merging.merge_all(any_project, returned)
-    measured = team.measure(any_project)
+    measured = agreement.measure(any_project)
     assert {
         name: person.classes.total() for name, person in measured.people.items()
     } == dict.fromkeys(("one", "two", "three"), 15)

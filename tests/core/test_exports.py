@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotator.core import history
-from annotator.core.exporting import Selection, export_labels
-from annotator.core.importing import Source, import_files
-from annotator.core.labeling import Labeler
+from annotator.core.labeling import history
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.transfer.exporting import Selection, export_labels
+from annotator.core.transfer.importing import Source, import_files
 from annotator.formats.writers import FORMATS, flat
 from annotator.store import sentences
 from annotator.store.sentences import Filter
@@ -62,6 +62,8 @@ def test_every_export_imports_back_the_same(make_project, name):
     def check(rows):
         project = make_project(f"source{next(_numbers)}")
         path = project.folder.with_suffix(".jsonl")
+        if name == "phrasebank":  # its files name no encoding, and a lone "é" cannot tell one
+            rows = [(f"Sales rose in the year {text}", *rest) for text, *rest in rows]
         names = "text", "label", "agreement", "split", "target", "note"
         path.write_text(
             "".join(json.dumps(dict(zip(names, each, strict=True))) + "\n" for each in rows)

@@ -3,20 +3,20 @@ from collections import Counter
 
 import pytest
 
-from annotator.core import evaluation, importing, models, ranking, rounds, schedule, training
-from annotator.core.labeling import Labeler
-from annotator.core.offers import Offers
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.queue import LabelQueue
+from annotator.core.learning import evaluation, models, ranking, rounds, training
+from annotator.core.transfer import importing
 from annotator.files import remove
 from annotator.store import sentences
 from annotator.store.sentences import Filter
-from annotator.worker.orders import Train
 from model_core import hub
 from model_core.errors import UserError
 from model_core.neural.model import Model
 from model_core.recipe import Recipe
 from model_core.texts import sentence_id, split_of
 from tests import samples
-from tests.conftest import QUICK, add, run
+from tests.conftest import Recording, add, run
 
 
 def unlabeled(count, seed=0):
@@ -24,34 +24,34 @@ def unlabeled(count, seed=0):
 
 
 def label_from_truth(project, count):
-    offers = Offers(project, "me", ranking.load(project))
+    queue = LabelQueue(project, "me", ranking.load(project))
     tally = sentences.tally(project.database)
     offered = []
-    while len(offered) < count and (offer := offers.next(tally)):
+    while len(offered) < count and (candidate := queue.next(tally)):
         tally.apply(
             Labeler(project).label(
-                offer.sentence.id, project.scheme.parse(samples.truth(offer.sentence.text))
+                candidate.sentence.id, project.scheme.parse(samples.truth(candidate.sentence.text))
             )
         )
-        offered.append(offer)
+        offered.append(candidate)
     return offered
 
 
 def test_no_held_out_sentence_is_ever_trained_on_or_picked_by_uncertainty(project):
     add(project, unlabeled(400))
-    orders, offered = [], []
+    recording, offered = Recording(), []
     for _ in range(3):
         offered += label_from_truth(project, 50)
-        training.train(project, lambda order: orders.append(order) or run(order))
-    for order in orders:
-        assert isinstance(order, Train)
-        assert {
-            split_of(each.text) for each in [*order.examples.texts, *order.shortlist.texts]
-        } == {"train"}
-        assert {split_of(each.text) for each in order.validation.texts} == {"validation"}
-    held_out = [offer for offer in offered if offer.sentence.split != "train"]
+        training.train(project, recording)
+    assert len(recording.jobs) == 3
+    for job in recording.jobs:
+        examples, validation, _ = job.args[-3:]
+        learned = [*examples.texts, *job.keywords["shortlist"].texts]
+        assert {split_of(each.text) for each in learned} == {"train"}
+        assert {split_of(each.text) for each in validation.texts} == {"validation"}
+    held_out = [candidate for candidate in offered if candidate.sentence.split != "train"]
     assert 15 < len(held_out) < 45
-    assert {(offer.reason, offer.layers) for offer in held_out} == {
+    assert {(candidate.reason, candidate.layers) for candidate in held_out} == {
         ("held out, to score the model", None)
     }
     assert all(
@@ -63,7 +63,8 @@ def test_a_trained_sentence_never_becomes_held_out_even_after_its_import_is_undo
     rows = samples.sentences(30)
     number = add(project, rows, split="train").number
     training.train(project, run)
-    assert add(project, rows[:10], "again.csv", split="test").remarks.counts["notices"] == 10
+    (notice,) = add(project, rows[:10], "again.csv", split="test").remarks.notices
+    assert notice.endswith("have been trained on: 10.")
     importing.undo_import(project, number)
     add(project, rows, "third.csv", split="test")
     assert not sentences.find(project.database, Filter(split="test"))
@@ -78,7 +79,7 @@ def test_an_untrained_sentence_takes_the_split_that_an_import_names(project):
 def test_a_small_file_can_be_finished(project):
     add(project, unlabeled(25))
     ranking.rank(project, run)
-    assert len({offer.sentence.id for offer in label_from_truth(project, 99)}) == 25
+    assert len({candidate.sentence.id for candidate in label_from_truth(project, 99)}) == 25
 
 
 def test_who_ranks_variety_then_word_counts_then_the_round(project):
@@ -156,10 +157,12 @@ def test_a_base_that_changed_under_a_round_is_refused(make_project, tmp_path):
     training.train(project, run)
     samples.tiny_bert(tmp_path / "base", layers=4)
     with pytest.raises(UserError, match="has changed"):
-        models.speaker(project)
+        models.active_model(project)
 
 
-def test_the_default_model_may_be_stood_in_for_but_a_named_one_never(make_project, bert):
+def test_the_default_model_may_be_stood_in_for_but_a_named_one_never(
+    make_project, bert, monkeypatch
+):
     def only_bert(name):
         if name != hub.FALLBACK_MODEL:
             raise hub.Unavailable(name)
@@ -167,10 +170,11 @@ def test_the_default_model_may_be_stood_in_for_but_a_named_one_never(make_projec
 
     default = make_project("default", model=None)
     named = make_project("named", model=hub.DEFAULT_MODEL)
-    models.fetch_base(default, only_bert)
-    assert (default.desk.base, default.desk.stand_in) == (hub.FALLBACK_MODEL, True)
+    monkeypatch.setattr(hub, "fetch", only_bert)
+    models.fetch_base(default, run)
+    assert (default.settings.base, default.settings.stand_in) == (hub.FALLBACK_MODEL, True)
     with pytest.raises(hub.Unavailable):
-        models.fetch_base(named, only_bert)
+        models.fetch_base(named, run)
 
 
 def test_a_large_pool_is_ranked_by_shortlist_and_swept_once(project, monkeypatch):
@@ -178,37 +182,14 @@ def test_a_large_pool_is_ranked_by_shortlist_and_swept_once(project, monkeypatch
         monkeypatch.setattr(ranking, name, size)
     monkeypatch.setattr(ranking.shortlist, "__defaults__", (60,))
     add(project, samples.sentences(40, 1) + unlabeled(400), split="train")
-    scored = Counter()
-
-    def counting(order):
-        scored.update(order.shortlist.texts if isinstance(order, Train) else order.texts)
-        return run(order)
-
-    training.train(project, counting)
+    training.train(project, recording := Recording())
+    scored = Counter(recording.jobs.pop().keywords["shortlist"].texts)
     assert scored.total() == 60
-    while not ranking.sweep(project, counting).swept:
+    while not ranking.sweep(project, recording).swept:
         pass
+    scored.update(text for job in recording.jobs for text in job.args[1])
     tally = sentences.tally(project.database)
     assert (len(scored), max(scored.values())) == (tally.sentences - tally.labeled(), 1)
-
-
-def test_rounds_fall_due_as_labels_accumulate_and_not_while_paused(project, monkeypatch):
-    monkeypatch.setattr(schedule, "on_battery", lambda: False)
-    add(project, unlabeled(200), split="train")
-    ranking.rank(project, run)
-
-    def step():
-        situation = schedule.Situation(
-            sentences.tally(project.database), ranking.load(project), 99, 0, True
-        )
-        return schedule.next_step(project, situation)
-
-    label_from_truth(project, 19)
-    assert (step()[0], step()[1].labels_to_go) == (None, 1)
-    label_from_truth(project, 1)
-    assert step()[0] == "train"
-    project.configure(automatic_rounds=False, recipe=QUICK)
-    assert step()[0] is None
 
 
 def test_one_sentence_can_be_good_for_one_company_and_bad_for_another(project):

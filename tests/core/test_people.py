@@ -5,12 +5,15 @@ from dataclasses import asdict
 
 import pytest
 
-from annotator.core import bundles, merging, ranking, team
-from annotator.core.labeling import Labeler
-from annotator.core.offers import Offers
+from annotator.core.labeling import agreement, bundles, merging
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.queue import LabelQueue
+from annotator.core.learning import ranking
 from annotator.core.project import Project
+from annotator.core.transfer import exporting
 from annotator.store import sentences
 from annotator.store.readers import Overlap
+from model_core.errors import UserError
 from model_core.texts import sentence_id
 from tests.conftest import add, held
 
@@ -24,7 +27,7 @@ def same_system_user(monkeypatch):
 
 def names(project):
     project.reload()
-    return sorted(team.measure(project).people)
+    return sorted(agreement.measure(project).people)
 
 
 @pytest.mark.parametrize("typed", [None, "Sam"])
@@ -92,8 +95,8 @@ def test_no_reader_of_a_shared_sentence_may_see_the_prediction(project, tmp_path
     add(project, [("A rose", ""), ("B fell", "")], split="train")
 
     def may_see(desk):
-        offer = Offers(desk, None, ranking.load(desk)).next(sentences.tally(desk.database))
-        return offer.may_show_prediction
+        candidate = LabelQueue(desk, None, ranking.load(desk)).next(sentences.tally(desk.database))
+        return candidate.may_show_prediction
 
     assert may_see(project)
     project.share(overlap=asdict(Overlap(100, 2)))
@@ -101,3 +104,47 @@ def test_no_reader_of_a_shared_sentence_may_see_the_prediction(project, tmp_path
     (bundle,) = bundles.hand_out(project, ["colleague"], 1, tmp_path)
     with closing(merging.start_from(bundle, tmp_path / "theirs")) as theirs:
         assert not may_see(theirs)
+
+
+def labeled_elsewhere(bundle, folder, value):
+    with closing(merging.start_from(bundle, folder)) as theirs:
+        for text in held(theirs):
+            Labeler(theirs).label(sentence_id(text), value)
+        bundles.hand_back(theirs, back := folder.with_suffix(".finlabel"))
+    return back
+
+
+def test_two_newcomers_who_open_one_bundle_are_two_people(project, tmp_path):
+    add(project, [("A rose", "")])
+    (bundle,) = bundles.hand_out(project, ["Sam"], 1, tmp_path)
+    merging.merge_all(project, [labeled_elsewhere(bundle, tmp_path / f"{n}", n) for n in (0, 2)])
+    assert (held(project, "votes"), names(project)) == ({"A rose": 2}, ["Sam", "Sam (2)"])
+
+
+def test_a_colleague_is_the_same_person_in_their_next_bundle(project, tmp_path):
+    add(project, [("A rose", ""), ("B fell", "")])
+    for week in ("first", "second"):
+        (bundle,) = bundles.hand_out(project, ["Sam"], 1, tmp_path / week)
+        merging.merge_all(project, [labeled_elsewhere(bundle, tmp_path / week / "sam", 1)])
+    assert (project.tally().labeled(), names(project)) == (2, ["Sam"])
+
+
+def test_a_shared_sentence_goes_to_its_next_reader_once_it_is_back(project, tmp_path):
+    add(project, [("A rose", "")])
+    project.set_overlap(100, 2)
+    (bundle,) = bundles.hand_out(project, ["Sam"], 1, tmp_path)
+    assert not project.pool().among([ROSE])
+    merging.merge_all(project, [labeled_elsewhere(bundle, tmp_path / "sam", 1)])
+    assert project.pool().among([ROSE])
+
+
+def test_a_bundle_with_work_that_the_project_lacks_is_never_replaced(project, tmp_path):
+    add(project, [("A rose", ""), ("B fell", "negative")])
+    (bundle,) = bundles.hand_out(project, ["Sam"], 1, tmp_path)
+    returned = labeled_elsewhere(bundle, tmp_path / "sam", 1)
+    with pytest.raises(UserError, match="work that this project lacks"):
+        bundles.hand_back(project, returned, overwrite=True)
+    with pytest.raises(UserError, match="name of a bundle"):
+        exporting.export_labels(project, returned, "csv", overwrite=True)
+    merging.merge_all(project, [returned])
+    assert bundles.hand_back(project, returned, overwrite=True) == 2

@@ -8,8 +8,10 @@ from contextlib import closing
 
 import pytest
 
-from annotator.core import importing, rounds, safekeeping, training
-from annotator.store import backups
+from annotator.core.learning import rounds, training
+from annotator.core.project import backups
+from annotator.core.transfer import importing
+from annotator.store import backups as stored_backups
 from tests import samples
 from tests.conftest import add, held, run
 from tests.permissions import read_only
@@ -59,7 +61,7 @@ def test_a_rounds_base_is_not_replaced_by_its_own_project_or_another(
     assert finlabel("export-model", trained.folder, model).code == 0
     add(other := make_project("other", model=str(model)), samples.sentences(30, 1))
     training.train(other, run)
-    other.configure(model=trained.desk.model)
+    other.configure(model=trained.settings.model)
     before = contents(model)
     assert "needs the model" in finlabel("export-model", other.folder, model, "--force").err
     assert "needs the model" in finlabel("history", other.folder, model / "a.csv", "--force").err
@@ -87,16 +89,14 @@ def test_no_output_replaces_an_input_another_output_or_a_projects_file(
 
 
 def test_safety_backups_are_never_thinned(project, monkeypatch):
-    monkeypatch.setattr(backups, "_KEPT", dict.fromkeys(backups._KEPT, 1))
-    old = safekeeping.back_up(project)
+    monkeypatch.setattr(stored_backups, "_KEPT", dict.fromkeys(stored_backups._KEPT, 1))
+    old = backups.back_up(project)
     importing.undo_import(project, add(project, samples.sentences(3)).number)
     add(project, samples.sentences(5))
-    safekeeping.restore(project.folder, old)
+    backups.restore(project.folder, old)
     for _ in range(3):
-        safekeeping.back_up(project)
-    kept = [
-        (each.before, safekeeping.labels_in(each)) for each in safekeeping.available(project.folder)
-    ]
+        backups.back_up(project)
+    kept = [(each.before, backups.labels_in(each)) for each in backups.available(project.folder)]
     assert kept == [("", 0), ("restore", 5), ("undo", 3)]
 
 

@@ -6,10 +6,10 @@ import shutil
 import pytest
 from markdown_it import MarkdownIt
 
-from annotator.core import safekeeping
-from annotator.core.exporting import Selection, export_labels
-from annotator.core.importing import Source, import_files, undo_import
-from annotator.core.labeling import Labeler
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.project import backups
+from annotator.core.transfer.exporting import Selection, export_labels
+from annotator.core.transfer.importing import Source, import_files, undo_import
 from annotator.formats.layout import Choices
 from annotator.formats.writers import FORMATS
 from annotator.store import annotations, sentences
@@ -160,10 +160,10 @@ def test_an_emptied_label_cell_is_reported_and_loses_nothing(project, export):
 
 
 def test_a_sheet_brings_back_labels_that_a_restore_took_away(project, export):
-    backup = safekeeping.back_up(project)
+    backup = backups.back_up(project)
     Labeler(project, "one").label(ROSE, 2)
     sheet = export()
-    safekeeping.restore(project.folder, backup)
+    backups.restore(project.folder, backup)
     back(project, sheet)
     assert said(project) == {("one", "label"): 2}
 
@@ -204,3 +204,34 @@ def test_guidelines_stay_text_in_the_data_card(project, export):
         False,
         True,
     )
+
+
+def test_a_sheet_cut_down_to_id_text_and_label_still_brings_only_its_edits(project, export):
+    add(project, [("C rose", "positive")], "more.csv")
+    path = export()
+    rows = [[row["id"], row["text"], row["label"]] for row in samples.read_csv(path)]
+    rows[1][2] = "neutral"
+    back(project, samples.write_csv(path, rows, ("id", "text", "label")))
+    assert held(project) == {"A rose": None, "B fell": 1, "C rose": 2}
+    assert set(held(project, "agreement").values()) == {None}
+
+
+def test_a_revision_column_that_was_sorted_apart_casts_no_votes(project, export):
+    add(project, [("C rose", "positive")], "more.csv")
+    rows = samples.read_csv(path := export())
+    strayed = [row["finlabel_revision"] for row in rows[1:] + rows[:1]]
+    cells = [[*[*row.values()][:-1], cell] for row, cell in zip(rows, strayed, strict=True)]
+    result = back(project, samples.write_csv(path, cells, list(rows[0])))
+    assert (result.added.labels, max(held(project, "votes").values())) == (0, 1)
+
+
+def test_a_row_whose_text_was_damaged_is_set_aside_and_not_added_again(
+    project, export, make_project
+):
+    add(project, [("Łódź rose", "neutral")], "more.csv")
+    path = export()
+    path.write_bytes(path.read_text("utf-8-sig").encode("cp1252", "replace"))
+    (cause,) = back(project, path).remarks.set_aside
+    assert "line 4: its text or target is not what was exported" in cause
+    assert list(held(project)) == ["A rose", "B fell", "Łódź rose"]
+    assert back(make_project("other"), path).added.sentences == 3

@@ -6,8 +6,8 @@ from itertools import chain
 
 import pytest
 
-from annotator.core import evaluation, leaks, training
-from annotator.core.importing import Source, import_files
+from annotator.core.learning import evaluation, leaks, training
+from annotator.core.transfer.importing import Source, import_files
 from annotator.formats.layout import Choices
 from model_core import hub
 from model_core.learned import Learned
@@ -79,7 +79,7 @@ def test_what_a_base_learned_is_not_scored_in_any_project(
     if maker == "adapt":
         base = finlabel("adapt", project.folder, "--epochs", 1).json["folder"]
     elif maker == "tune":
-        flags = "--out", base, "--model", project.desk.base, "--epochs", 1
+        flags = "--out", base, "--model", project.settings.base, "--epochs", 1
         assert finlabel("embeddings", "tune", "polarity", project.folder, *flags).code == 0
     else:
         training.train(project, run)
@@ -90,7 +90,8 @@ def test_what_a_base_learned_is_not_scored_in_any_project(
     other.configure(model=str(base))
     tested = evaluation.held_out(other, run, "test", training.train(other, run))
     assert {each.text for each in tested.sentences} == {text for text, _ in rows[110:120]}
-    assert add(other, rows[10:20], "more.csv", split="test").remarks.counts["notices"] == 10
+    (notice,) = add(other, rows[10:20], "more.csv", split="test").remarks.notices
+    assert notice.endswith("have been trained on: 10.")
 
 
 def test_finbert_is_not_scored_on_phrasebanks_own_files(project, tmp_path):

@@ -1,18 +1,18 @@
 import pytest
 import xlsxwriter
 
-from annotator.core import adapting, studies
-from annotator.core.labeling import Labeler
-from annotator.core.study_plans import STUDIES
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.studies import adapting, runs
+from annotator.core.studies.plans import STUDIES
 from annotator.formats.entries import Remarks
 from annotator.store import sentences
-from annotator.worker.orders import on_the_spot
+from annotator.worker.runner import Runner
 from model_core.errors import Cancelled
 from model_core.neural.base import Base
 from model_core.schemes import SENTIMENT
 from model_core.texts import split_of
 from tests import samples
-from tests.conftest import add, run
+from tests.conftest import Recording, add, run
 
 
 @pytest.fixture
@@ -47,7 +47,7 @@ def test_each_study_runs_from_the_command_line(qapp, labeled, finlabel, tmp_path
     if name == "labels":
         finlabel("study", name, labeled.folder, "--apply")
         labeled.reload()
-        assert (labeled.desk.strategy == "random") == (found["best"] == "Random")
+        assert (labeled.settings.strategy == "random") == (found["best"] == "Random")
 
 
 def test_a_word_list_that_knows_the_verbs_is_always_right(labeled, tmp_path):
@@ -63,30 +63,31 @@ def test_a_word_list_that_knows_the_verbs_is_always_right(labeled, tmp_path):
         ("word", "label"),
     )
     for path in (tmp_path / "words.xlsx", listed):
-        (outcome,) = studies.Run(labeled, "baselines", path).steps[0].work(run)
+        (outcome,) = runs.StudyRun(labeled, "baselines", path).steps[0].work(run)
         assert outcome.scores["accuracy"].value == pytest.approx(1)
 
 
 def test_a_cancelled_study_resumes_and_its_best_setting_can_be_applied(labeled):
-    study, steps = studies.Run(labeled, "last-layers"), []
+    study = runs.StudyRun(labeled, "last-layers")
 
     def stop_after_two(progress):
         if len(study.done) == 2:
             raise Cancelled
 
     with pytest.raises(Cancelled):
-        study.finish(on_the_spot, stop_after_two)
-    study = studies.Run(labeled, "last-layers")
-    study.finish(lambda report: lambda order: steps.append(order.name) or order(report))
+        study.finish(Runner(stop_after_two))
+    study = runs.StudyRun(labeled, "last-layers")
+    study.finish(recording := Recording())
+    steps = [job.args[0].name for job in recording.jobs]
     assert steps == ["Top 2", "Top 4", "Top 6"]
-    assert study.apply().name == f"Top {labeled.desk.recipe.layers}"
+    assert study.apply().name == f"Top {labeled.settings.recipe.layers}"
 
 
 def test_results_are_outdated_by_a_changed_label(labeled):
-    studies.Run(labeled, "layers").finish(on_the_spot)
+    runs.StudyRun(labeled, "layers").finish(Runner())
     first = sentences.labeled(labeled.database, "train", 1)[0]
     Labeler(labeled).label(first.id, (first.value + 1) % 3)
-    assert studies.Run(labeled, "layers").is_outdated
+    assert runs.StudyRun(labeled, "layers").is_outdated
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])

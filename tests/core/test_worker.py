@@ -4,13 +4,15 @@ import sys
 import threading
 import time
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
-from annotator.core import graphics
-from annotator.worker.process import Worker, WorkerLost
-from annotator.worker.serving import Priority
+from annotator.core.labeling import agreement
+from annotator.core.learning import gpu_check
+from annotator.worker.client import Worker, WorkerLost
+from annotator.worker.server import Priority
 from model_core.errors import Cancelled, UserError
 from model_core.neural import hardware
 from model_core.progress import Progress
@@ -122,7 +124,16 @@ def test_a_card_that_cannot_be_used_is_explained_and_the_processor_takes_over(
     monkeypatch.setattr("torch.cuda.is_available", lambda: available)
     monkeypatch.setattr("torch.ones", no_kernel)
     monkeypatch.setattr("shutil.which", lambda name: None)
-    assert graphics.advice(run) is None
+    assert gpu_check.advice(run) is None
     monkeypatch.setattr("shutil.which", lambda name: name)
-    assert remedy in graphics.advice(run)
+    assert remedy in gpu_check.advice(run)
     assert hardware.best_hardware().device.type != "cuda"
+
+
+def test_a_job_whose_project_cannot_be_opened_fails_and_the_worker_goes_on(project):
+    with closing(Worker()) as worker:
+        first = worker.run(pid)
+        project.folder.rename(project.folder.with_name("moved"))
+        with pytest.raises(UserError, match="not a FinLabel project"):
+            worker.run(partial(agreement.measure, project))
+        assert worker.run(pid) == first

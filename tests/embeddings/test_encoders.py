@@ -7,10 +7,11 @@ import transformers
 from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer.modules import Pooling, Transformer
 
-from annotator.core import ranking, similar, training
-from annotator.core.offers import Offers
+from annotator.core.embeddings import similar
+from annotator.core.labeling.queue import LabelQueue
+from annotator.core.learning import ranking, training
 from annotator.store import sentences
-from annotator.worker.orders import on_the_spot
+from annotator.worker.runner import Runner
 from model_core.embeddings import atlas, questions
 from model_core.embeddings.encoders import Embedder
 from model_core.embeddings.index import Index
@@ -74,7 +75,7 @@ def test_search_finds_a_sentence_by_its_own_words_even_after_the_cache_is_delete
 def test_neighbors_never_show_a_held_out_label_or_the_sentence_itself(labeled):
     for text, _ in (ROWS[0], ROWS[210]):
         sentence = sentences.get(labeled.database, sentence_id(text))
-        found = similar.Finder(labeled, on_the_spot).neighbors(sentence, 300)
+        found = similar.Finder(labeled, Runner()).neighbors(sentence, 300)
         assert {each.sentence.text for each in found} == {t for t, _ in ROWS[:200]} - {text}
 
 
@@ -98,13 +99,13 @@ def test_the_map_keeps_topics_apart_and_names_them():
 
 
 def test_chosen_sentences_come_next_but_never_a_held_out_one(labeled):
-    offers = Offers(labeled, "me", ranking.load(labeled))
+    queue = LabelQueue(labeled, "me", ranking.load(labeled))
     ids = [sentence_id(text) for text, _ in ROWS[255:]]
     wanted = [
         each.id for each in sentences.each(labeled.database, ids[5:]) if each.split == "train"
     ]
-    assert offers.choose(ids, "chosen", 1000) == len(wanted) < 70
-    found = offers.upcoming(sentences.tally(labeled.database), len(wanted))
+    assert queue.choose(ids, "chosen", 1000) == len(wanted) < 70
+    found = queue.upcoming(sentences.tally(labeled.database), len(wanted))
     assert [each.sentence.id for each in found] == wanted
 
 

@@ -5,8 +5,8 @@ import datasets
 import numpy as np
 import pytest
 
-from annotator.formats import task_files
 from annotator.formats.entries import Remarks
+from annotator.formats.tasks import task_files
 from model_core.embeddings.scores import bag_of_words, evaluate
 from model_core.embeddings.tasks import Groups, Pairs, Searches, Task
 from model_core.errors import UserError

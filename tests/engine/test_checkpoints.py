@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 
 from model_core import hub
 from model_core.errors import UserError
-from model_core.neural import attribution, checkpoint, out_of_fold, shortcuts, training
+from model_core.neural import attribution, checkpoint, fast_inference, out_of_fold, training
 from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
 from model_core.neural.hardware import CPU_FP32, best_hardware, cpu_has_int8
@@ -52,7 +52,7 @@ def trained(bert):
 def test_the_export_gives_our_probabilities_in_plain_transformers(tmp_path, kind):
     encoder = Encoder(Base(samples.tiny_bert(tmp_path / "base", kind=kind)), CPU_FP32)
     model = training.fine_tune(encoder, SENTIMENT, examples(250), QUICK)
-    model.cool(1.7)
+    model.apply_temperature(1.7)
     checkpoint.export(model, tmp_path / "out")
     expected = plain_probabilities(tmp_path / "out", TEXTS)
     assert np.ptp(expected) > 0.2
@@ -120,12 +120,12 @@ def test_a_base_without_a_head_never_predicts_at_random(bert):
 
 @pytest.mark.parametrize("is_int8", sorted({False, cpu_has_int8()}))
 def test_fast_scoring_leaves_early_and_keeps_the_labels(trained, monkeypatch, is_int8):
-    monkeypatch.setattr(shortcuts, "cpu_has_int8", lambda: is_int8)
+    monkeypatch.setattr(fast_inference, "cpu_has_int8", lambda: is_int8)
     tokens = trained.tokenize(examples(1500, seed=2).texts)
-    exact, fast = trained.fresh_logits(tokens), shortcuts.logits(trained, tokens)
+    exact, fast = trained.fresh_logits(tokens), fast_inference.logits(trained, tokens)
     assert (exact.argmax(1) == fast.argmax(1)).float().mean() >= 0.99
 
-    scorer, reached = shortcuts.Shortcuts(trained, tokens[:256]), []
+    scorer, reached = fast_inference.FastInference(trained, tokens[:256]), []
     deepest = scorer.layers[-1]
 
     def counting(states, packing):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as reference
 
-from model_core import acquisition, agreement, metrics, pacing, scripts
+from model_core import acquisition, agreement, metrics, pacing, writing_systems
 from model_core.agreement import Consensus, Vote
 from model_core.hub import DEFAULT_MODEL, MULTILINGUAL_MODEL
 from model_core.schemes import SCORE, SENTIMENT, Scheme
@@ -61,7 +61,7 @@ def test_only_a_clear_loss_counts_as_worse():
     ],
 )
 def test_votes_make_a_label_only_with_a_strict_majority(values, expected):
-    assert agreement.consensus([Vote(value, 66) for value in values], continuous=False) == expected
+    assert SENTIMENT.consensus([Vote(value, 66) for value in values]) == expected
 
 
 def test_alpha_matches_krippendorffs_worked_example():
@@ -122,7 +122,7 @@ def test_every_strategy_returns_distinct_picks_from_a_pool_of_any_size(strategy,
     picks = acquisition.rank(
         strategy, SENTIMENT, texts, rng.dirichlet([1] * 3, size), rng.normal(size=(size, 8)), 30
     )
-    assert len({pick.place for pick in picks}) == len(picks) == min(size, 30)
+    assert len({pick.position for pick in picks}) == len(picks) == min(size, 30)
     assert all(pick.reason for pick in picks)
 
 
@@ -135,7 +135,7 @@ def test_the_closest_call_comes_first_and_its_near_copy_last():
     ]
     shares = np.array([[0.1, 0.44, 0.46], [0.6, 0.3, 0.1], [0.1, 0.43, 0.47], [0.0, 0.9, 0.1]])
     picks = acquisition.rank("breaking-ties", SENTIMENT, texts, shares, shares, 4)
-    assert [pick.place for pick in picks] == [0, 1, 3, 2]
+    assert [pick.position for pick in picks] == [0, 1, 3, 2]
     assert picks[0].reason == "close call: 2% apart"
 
 
@@ -153,9 +153,9 @@ def test_one_in_five_is_held_out_until_the_sets_are_large_enough():
 
 def test_a_flat_curve_says_stop_and_a_rising_one_does_not():
     labels = [400, 500, 640, 800, 1000]
-    assert pacing.outlook(labels, [0.84, 0.842, 0.839, 0.841, 0.84]).has_stopped_paying
-    assert not pacing.outlook(labels, [0.78, 0.8, 0.81, 0.83, 0.84]).has_stopped_paying
-    assert pacing.outlook(labels[2:], [0.84] * 3) is None
+    assert pacing.curve_slope(labels, [0.84, 0.842, 0.839, 0.841, 0.84]).has_stopped_paying
+    assert not pacing.curve_slope(labels, [0.78, 0.8, 0.81, 0.83, 0.84]).has_stopped_paying
+    assert pacing.curve_slope(labels[2:], [0.84] * 3) is None
 
 
 def test_hard_cases_are_recognised():
@@ -169,10 +169,14 @@ def test_hard_cases_are_recognised():
 
 def test_an_english_model_is_not_left_to_read_japanese():
     assert (
-        scripts.unreadable_script(DEFAULT_MODEL, ["売上高は増加しました"]) == "Japanese or Chinese"
+        writing_systems.unreadable_script(DEFAULT_MODEL, ["売上高は増加しました"])
+        == "Japanese or Chinese"
     )
-    assert scripts.unreadable_script(MULTILINGUAL_MODEL, ["売上高は増加しました"]) is None
-    assert scripts.unreadable_script(DEFAULT_MODEL, ["Toyota (トヨタ) raised its forecast"]) is None
+    assert writing_systems.unreadable_script(MULTILINGUAL_MODEL, ["売上高は増加しました"]) is None
+    assert (
+        writing_systems.unreadable_script(DEFAULT_MODEL, ["Toyota (トヨタ) raised its forecast"])
+        is None
+    )
 
 
 def test_sentiments_are_ordered_however_they_were_listed_and_other_classes_as_given():

@@ -72,7 +72,8 @@ def test_rates_fall_with_depth_and_follow_a_slanted_triangle(encoder):
 
 def test_more_labels_thaw_more_layers():
     depths = [
-        Recipe().resolved(n, 12, gpu=False, has_head=False).layers for n in (20, 60, 3000, 30_000)
+        Recipe().resolved(SENTIMENT, n, 12, gpu=False, has_head=False).layers
+        for n in (20, 60, 3000, 30_000)
     ]
     assert depths == [2, 4, 6, 12]
 

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtGui import QPainter, QPdfWriter
 
-from annotator.formats.readers import prose
-from annotator.formats.readers.pdf import _LIGATURES
+from annotator.formats.documents import prose
+from annotator.formats.documents.pdf import _LIGATURES
 from model_core.errors import UserError
 from tests.formats.test_tables import read
 from tests.samples import CASES

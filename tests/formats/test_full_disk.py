@@ -14,9 +14,11 @@ from pathlib import Path
 from annotator.files import published
 from annotator.formats.writers import FORMATS
 from annotator.formats.writers.sheet import Sheet
-from annotator.worker.serving import explained
+from annotator.errors import explained
 
 row = {"label": "positive", "split": "train", "agreement": 75, "agreement_source": "", "_votes": []}
+row["finlabel_revision"] = "r"
+columns = dict.fromkeys(["text", "label", "finlabel_revision"], str)
 cases = [(name, 1000, 20_000) for name in FORMATS if name != "datasets"]
 cases += [("xlsx", count, size) for count in (1, 100) for size in range(100, 5000, 700)]
 for name, count, size in cases:
@@ -24,7 +26,7 @@ for name, count, size in cases:
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
     try:
         with published(Path(sys.argv[1], "out")) as draft:
-            FORMATS[name].write(draft, Sheet({"text": str, "label": str}, rows))
+            FORMATS[name].write(draft, Sheet(columns, rows))
     except OSError as error:
         print(name, type(explained(error)).__name__)
     gc.collect()
@@ -35,7 +37,7 @@ import gc, sys
 from pathlib import Path
 from annotator.formats.writers.flat import write_xlsx
 from annotator.formats.writers.sheet import Sheet
-from annotator.worker.serving import explained
+from annotator.errors import explained
 
 try:
     write_xlsx(Path(sys.argv[1]), Sheet({"text": str}, [{"text": "Sales rose"}]))

@@ -9,12 +9,13 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
+from annotator.errors import UnclearDates, UnclearLabels
 from annotator.formats import readers, sources, values
 from annotator.formats.entries import Remarks, entries
 from annotator.formats.layout import Choices
-from annotator.formats.readers import delimited
+from annotator.formats.tables import delimited
 from model_core.errors import UserError
-from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
+from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Classes
 from tests.samples import CASES
 
 ROWS = [
@@ -79,7 +80,7 @@ def test_one_column_stays_one_column_with_or_without_its_header(file):
 
 
 def test_numeric_labels_are_asked_about():
-    with pytest.raises(UserError, match=r"0, 1, 2 mean.*--label-map"):
+    with pytest.raises(UnclearLabels, match="0, 1, 2 mean"):
         read(CASES / "numeric_labels.csv")
     meanings = {"0": "negative", "1": "positive", "2": "neutral"}
     assert [label for _, label in pairs(CASES / "numeric_labels.csv", label_map=meanings)] == [
@@ -149,7 +150,7 @@ def test_several_likely_text_columns_are_asked_about(file):
 
 
 def test_dates_are_settled_by_any_telling_one_or_else_asked_about(file):
-    with pytest.raises(UserError, match="--date-order"):
+    with pytest.raises(UnclearDates):
         read(file("text,date\nA b,03/04/2024\n"))
     found, remarks = read(
         file("text,date\nA b,03/04/2024\nC d,25/04/2024\nE f,soon\nG h,5 Mar 2024 14:30\n")
@@ -264,7 +265,8 @@ def test_a_prodigy_reject_is_never_a_negative(file):
     ]
     path = file("\n".join(map(json.dumps, tasks)), "tasks.jsonl")
     assert pairs(path) == [["A", "positive"], ["B", None]]
-    assert read(path)[0][0].opinion[::7] == ("x", 9)
+    said = read(path)[0][0].opinion
+    assert (said.annotator, said.labeled_at) == ("x", 9)
 
 
 def test_a_doccano_archive_names_its_users(tmp_path):
@@ -274,9 +276,9 @@ def test_a_doccano_archive_names_its_users(tmp_path):
                 f"{user}.jsonl",
                 json.dumps({"id": 1, "text": "A rose", "label": [label], "Comments": []}),
             )
-    assert [entry.opinion[:3] for entry in read(tmp_path / "export.zip")[0]] == [
-        ("one", False, 2),
-        ("two", False, 1),
+    assert [entry.opinion[:2] for entry in read(tmp_path / "export.zip")[0]] == [
+        ("one", 2),
+        ("two", 1),
     ]
 
 
@@ -291,7 +293,7 @@ def test_fiqa_gives_a_score_for_each_target(file):
 def test_sentiment_trees_as_roots_or_phrases_five_way_or_binary(file):
     path = file("(4 (2 A) (3 (4 gem) (2 .)))\n(2 (2 So) (2 so))\n", "trees.txt")
     assert pairs(path, FIVE_CLASS) == [["A gem .", "very positive"], ["So so", "neutral"]]
-    binary = pairs(path, Scheme(("negative", "positive")), phrases=True)
+    binary = pairs(path, Classes(("negative", "positive")), phrases=True)
     assert binary == [["A gem .", "positive"], ["gem .", "positive"], ["gem", "positive"]]
 
 

@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from annotator.core import similar
-from annotator.core.importing import Source
+from annotator.core.embeddings import similar
+from annotator.core.transfer.importing import Source
 from annotator.gui.dialogs import choosing
 from annotator.store import annotations
 from annotator.worker import downloads
@@ -50,18 +50,18 @@ def test_nothing_is_downloaded_until_it_is_asked_for(opened, project, monkeypatc
 def test_search_neighbors_map_and_twins(window, opened, searchable):
     workspace = opened(searchable)
     page, label = workspace.show_page("Embeddings"), workspace.pages["Label"]
-    wanted = next(text for text, _ in ROWS[300:] if text != label.offer.sentence.text)
+    wanted = next(text for text, _ in ROWS[300:] if text != label.candidate.sentence.text)
     page.search.query.setText(wanted)
     until(lambda: (found := page.search.browser.table.current) and found.text == wanted)
     page.search.queue.click()
-    assert (label.isVisible(), label.offer.sentence.text) == (True, wanted)
+    assert (label.isVisible(), label.candidate.sentence.text) == (True, wanted)
 
     label.side.tabs.setCurrentIndex(1)
     title, _ = label.side.similar.matches[0]
     until(title.isVisible)
     press(window, "b")
     assert not title.isVisible()
-    shown = label.offer.sentence.id
+    shown = label.candidate.sentence.id
     press(window, "1")
     assert annotations.histories(searchable.database, [shown])[shown][-1].prediction_visible
 
@@ -74,7 +74,7 @@ def test_search_neighbors_map_and_twins(window, opened, searchable):
     choose(page.map.colors, "doubt")
     until(lambda: "less sure" in page.map.legend.text())
     page.map.queue.click()
-    assert label.offer.reason == "chosen on the map"
+    assert label.candidate.reason == "chosen on the map"
 
     errors = workspace.show_page("Errors")
     choose(errors.origin, "twins")
@@ -101,7 +101,7 @@ def test_tune_compare_and_export_an_encoder(opened, searchable, bert, tmp_path, 
     until(lambda: len(page.compare.results.items) == 2 * 6)
     page.compare.encoders.setCurrentRow(page.compare.encoders.count() - 1)
     page.compare._use()
-    assert workspace.session.project.desk.encoder == str(page.tune.kept.current)
+    assert workspace.session.project.settings.encoder == str(page.tune.kept.current)
 
 
 def test_signals_ask_about_dates_then_say_what_they_found(opened, make_project, tmp_path):

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QKeyEvent, QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from annotator.core import rounds
+from annotator.core.learning import rounds
 from annotator.gui import keys, preflight
 from annotator.store import annotations, sentences
 from model_core.errors import UserError
@@ -19,7 +19,7 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 
 
 def answer(window, page):
-    press(window, str(SENTIMENT.classes.index(samples.truth(page.offer.sentence.text)) + 1))
+    press(window, str(SENTIMENT.classes.index(samples.truth(page.candidate.sentence.text)) + 1))
 
 
 def notices(workspace):
@@ -34,12 +34,12 @@ def test_rounds_start_finish_and_rerank_while_keys_are_pressed_and_all_survives_
     page, session, offered_by = workspace.pages["Label"], workspace.session, set()
     for _ in range(30):
         answer(window, page)
-    on_screen = page.offer
+    on_screen = page.candidate
     until(lambda: session.rounds)
-    assert page.offer.sentence == on_screen.sentence  # never swapped
-    while len(session.rounds) < 2 and page.offer:
+    assert page.candidate.sentence == on_screen.sentence  # never swapped
+    while len(session.rounds) < 2 and page.candidate:
         answer(window, page)
-        offered_by.add(page.offer and page.offer.model)
+        offered_by.add(page.candidate and page.candidate.model)
         pause(0.05)
     assert "round 1" in offered_by
     labeled = session.tally.labeled()
@@ -59,7 +59,7 @@ def test_rounds_start_finish_and_rerank_while_keys_are_pressed_and_all_survives_
 def test_agreement_skip_flag_note_and_undo_from_the_keyboard(window, opened, project):
     add(project, unlabeled(9))
     page = opened(project).pages["Label"]
-    first = page.offer.sentence.id
+    first = page.candidate.sentence.id
     press(window, "fn")
     press(window, "1 of 3")
     press(window, Qt.Key.Key_Return)
@@ -67,15 +67,15 @@ def test_agreement_skip_flag_note_and_undo_from_the_keyboard(window, opened, pro
     press(window, "e3")
     saved = sentences.get(project.database, first)
     assert (saved.value, saved.agreement, saved.flagged, saved.note) == (2, 75, True, "1 of 3")
-    second = page.offer.sentence.id
+    second = page.candidate.sentence.id
     press(window, "s")
-    assert (sentences.get(project.database, second).skips, page.agreement) == (1, None)
+    assert (sentences.get(project.database, second).skips, page.card.agreement) == (1, None)
     for expected in (second, first):
         press(window, "z", CTRL)
-        assert page.offer.sentence.id == expected
+        assert page.candidate.sentence.id == expected
     assert sentences.get(project.database, first).value is None
     press(window, "2")
-    assert page.offer.sentence.id == second
+    assert page.candidate.sentence.id == second
 
 
 def test_a_held_key_gives_one_label(window, opened, project):
@@ -93,7 +93,7 @@ def test_a_held_key_gives_one_label(window, opened, project):
 
 def test_an_exact_score_can_be_typed(window, opened, make_project):
     add(project := make_project(scheme=SCORE), unlabeled(3))
-    first = opened(project).pages["Label"].offer.sentence.id
+    first = opened(project).pages["Label"].candidate.sentence.id
     press(window, "v-0.35")
     press(window, Qt.Key.Key_Return)
     assert sentences.get(project.database, first).value == -0.35
@@ -116,7 +116,7 @@ def test_text_is_shown_as_typed(opened, project):
         header=("text", "label", "target"),
     )
     shown = QTextDocument()
-    shown.setHtml(opened(project).pages["Label"].sentence.text())
+    shown.setHtml(opened(project).pages["Label"].card.sentence.text())
     assert shown.toPlainText() == text
 
 
@@ -133,10 +133,14 @@ def test_predictions_are_hidden_when_blind_or_held_out_and_the_record_says_so(
         if step == 20:
             press(window, "b")
             answer(window, page)
-        offer, showing = page.offer, page.side.prediction.is_showing
+        candidate, showing = page.candidate, page.side.prediction.is_showing
         answer(window, page)
-        (entry,) = annotations.histories(project.database, [offer.sentence.id])[offer.sentence.id]
-        seen.add((offer.sentence.split == "train", step >= 20, showing, entry.prediction_visible))
+        (entry,) = annotations.histories(project.database, [candidate.sentence.id])[
+            candidate.sentence.id
+        ]
+        seen.add(
+            (candidate.sentence.split == "train", step >= 20, showing, entry.prediction_visible)
+        )
     assert seen == {
         (True, False, True, True),
         (True, True, False, False),
@@ -193,11 +197,11 @@ def test_without_a_model_word_counts_stand_in(window, opened, make_project):
     until(
         lambda: (
             "could not be downloaded" in notices(workspace)
-            and workspace.session.offers.ranking.picks
+            and workspace.session.queue.ranking.picks
         )
     )
     press(window, "2")
-    assert workspace.pages["Label"].offer.model == "word counts"
+    assert workspace.pages["Label"].candidate.model == "word counts"
 
 
 def test_retrain_says_what_is_missing(opened, project):

@@ -14,15 +14,16 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
-from annotator.core import demo, rounds, safekeeping, training
-from annotator.core.importing import Source
-from annotator.core.labeling import Labeler
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.learning import rounds, training
+from annotator.core.project import backups, demo
+from annotator.core.transfer.importing import Source
 from annotator.gui import app, theme
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.exports import ExportLabelsDialog, ExportModelDialog
 from annotator.gui.workspace import PAGES
 from annotator.store import sentences
-from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
+from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Classes, Scheme
 from model_core.texts import sentence_id
 from tests import samples
 from tests.conftest import add, run
@@ -58,7 +59,7 @@ def trained(project):
 
 
 @pytest.mark.parametrize(
-    "scheme", [SENTIMENT, FIVE_CLASS, SCORE, Scheme(("M&A", "<other>"))], ids=Scheme.describe
+    "scheme", [SENTIMENT, FIVE_CLASS, SCORE, Classes(("M&A", "<other>"))], ids=Scheme.describe
 )
 def test_every_page_of_an_empty_project_fits_a_small_screen(window, opened, make_project, scheme):
     window.resize(1280, 690)
@@ -230,7 +231,7 @@ def test_the_window_notices_labels_and_rounds_from_the_command_line(opened, proj
 
 def test_a_damaged_project_is_explained_and_restored_from_the_window(window, project):
     add(project, samples.sentences(20))
-    safekeeping.back_up(project)
+    backups.back_up(project)
     project.close()
     project.database.path.write_bytes(b"junk" * 999)
     window.open_project(project.folder)
@@ -273,7 +274,7 @@ def test_a_study_runs_plots_and_applies_from_its_page(opened, trained, tmp_path)
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     best = page.run.best.name
     page.apply.click()
-    assert page.session.project.desk.recipe.slanted == (best != "No strategy")
+    assert page.session.project.settings.recipe.slanted == (best != "No strategy")
 
 
 def test_visiting_the_team_settings_changes_none_of_them(opened, project):
@@ -284,7 +285,11 @@ def test_visiting_the_team_settings_changes_none_of_them(opened, project):
     pause(0.05)
     page.percent.editingFinished.emit()
     project.reload()
-    assert (project.overlap.percent, project.overlap.readers, project.desk.person) == (20, 4, "me")
+    assert (project.overlap.percent, project.overlap.readers, project.settings.person) == (
+        20,
+        4,
+        "me",
+    )
 
 
 def test_the_menu_changes_theme_and_text_size_and_the_window_paints_again(window, opened, project):

@@ -9,7 +9,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QTabWidget
 from sqlalchemy import event
 
-from annotator.core import similar, training
+from annotator.core.embeddings import similar
+from annotator.core.learning import training
 from annotator.core.project import Project
 from annotator.gui.workspace import PAGES
 from annotator.store import annotations, sentences
@@ -51,11 +52,11 @@ def test_no_page_or_dialog_uses_the_database_on_the_windows_thread(
     event.listen(project.database.engine, "checkout", note_thread)
     workspace = window.adopt(project)
     label, session = workspace.pages["Label"], workspace.session
-    first = until(lambda: label.offer).sentence.id
+    first = until(lambda: label.candidate).sentence.id
     press(window, "f1s")
     for _ in range(2):
         press(window, "z", CTRL)
-    until(lambda: label.offer.sentence.id == first)
+    until(lambda: label.candidate.sentence.id == first)
     for name in PAGES:
         page = workspace.show_page(name)
         for tabs in page.findChildren(QTabWidget):
@@ -91,12 +92,12 @@ def test_labelling_goes_on_while_the_link_stalls_and_survives_a_kill(
     add(near, unlabeled(40))
     workspace = opened(far)
     page, given = workspace.pages["Label"], {}
-    until(lambda: page.offer)
+    until(lambda: page.candidate)
     link.flowing.clear()
     for key in "1231":
-        given[page.offer.sentence.text] = int(key) - 1
+        given[page.candidate.sentence.text] = int(key) - 1
         press(window, key)
-    assert (len(given), page.saved.text()) == (4, "Saving…")
+    assert (len(given), page.card.saved.text()) == (4, "Saving…")
     workspace.session.saver._slow.start(0)
     until(lambda: "Waiting for the server to save 4 changes" in notices(workspace))
     assert sentences.tally(near.database).labeled() == 0
@@ -107,7 +108,7 @@ def test_labelling_goes_on_while_the_link_stalls_and_survives_a_kill(
     assert {text: value for text, value in held(near).items() if value is not None} == given
 
     link.flowing.set()
-    until(lambda: page.saved.text().startswith("Saved as negative"))
+    until(lambda: page.card.saved.text().startswith("Saved as negative"))
     until(lambda: workspace.session.tally.labeled() == 4)
     assert ("Waiting" in notices(workspace), far.outbox.waiting()) == (False, [])
     assert (
@@ -120,8 +121,11 @@ def test_a_whole_pool_is_offered_once_each_however_fast_the_keys(window, opened,
     add(near, unlabeled(30))
     page, offered = opened(far).pages["Label"], []
     link.round_trip = 0.004
-    while until(lambda: page.offer or "Everything" in page.placeholder.title.text()) is not True:
-        offered.append(page.offer.sentence.id)
+    while (
+        until(lambda: page.candidate or "Nothing is left" in page.placeholder.title.text())
+        is not True
+    ):
+        offered.append(page.candidate.sentence.id)
         press(window, "2")
     until(lambda: sentences.tally(near.database).labeled() == 30)
     assert len(offered) == len(set(offered)) == 30
@@ -133,15 +137,15 @@ def test_undo_takes_back_the_label_before_it_though_that_was_still_on_its_way(
     far, near = desks
     add(near, unlabeled(9))
     page = opened(far).pages["Label"]
-    first = until(lambda: page.offer).sentence
+    first = until(lambda: page.candidate).sentence
     link.flowing.clear()
     press(window, "1")
-    second = page.offer.sentence
+    second = page.candidate.sentence
     press(window, "3")
     press(window, "z", CTRL)
     press(window, "2")  # meant for a sentence that is not on screen yet
     link.flowing.set()
-    until(lambda: page.offer.sentence.id == second.id)
+    until(lambda: page.candidate.sentence.id == second.id)
     assert {text: value for text, value in held(near).items() if value is not None} == {
         first.text: 0
     }

@@ -2,8 +2,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton
 
-from annotator.core import bundles
-from annotator.core.labeling import Labeler
+from annotator.core.labeling import bundles
+from annotator.core.labeling.labeler import Labeler
 from annotator.store import sentences
 from model_core.texts import sentence_id
 from tests.conftest import add, held
@@ -21,7 +21,7 @@ def test_the_data_page_hides_colleagues_votes_until_one_has_labelled(window, ope
     page = opened(project).show_page("Data")
     table, record = page.browser.table, page.browser.record
     until(lambda: record.sentence)
-    assert [table.model().index(0, n).data() for n in (1, 2, 3)] == ["your turn", "", ""]
+    assert [table.model().index(0, n).data() for n in (1, 2, 3)] == ["(your turn)", "", ""]
     assert "positive" not in record.verdict.text() + record.history.text()
     choose(page.state, "labeled")
     until(lambda: [each.text for each in table.items] == ["B fell"])

@@ -3,8 +3,9 @@ import shutil
 
 import pytest
 
-from annotator.core import news, training
-from annotator.core.importing import Source
+from annotator.core.learning import training
+from annotator.core.signals import news
+from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
 from tests import samples
 from tests.conftest import add, run
@@ -83,7 +84,7 @@ def test_a_saved_forecaster_repeats_its_forecast_without_the_project(trained, fi
     flags = "--model", trained.folder, "--window", 3, "--horizon", 1, "--target", "t0"
     assert (
         "judges no entailment"
-        in finlabel("forecast", *files, *flags, "--nli", trained.desk.base).err
+        in finlabel("forecast", *files, *flags, "--nli", trained.settings.base).err
     )
     found = finlabel("forecast", *files, *flags, "--nli", nli, "--save", tmp_path / "saved").json
     assert (found["edge"], len(found["results"]), found["latest"]["day"]) == (True, 8, stamps[-1])

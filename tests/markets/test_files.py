@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.formats import market_files
 from annotator.formats.entries import Remarks
+from annotator.formats.markets import market_files
 from model_core.errors import UserError
 
 SAVED = {

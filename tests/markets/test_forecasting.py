@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from annotator.core import forecasts
+from annotator.core.signals import forecasts
 from model_core.errors import UserError
 from model_core.markets import features
+from model_core.markets.forecast_results import ForecastSettings
 from model_core.markets.forecasting import walk_forward
-from model_core.markets.outlook import Question
 from tests.markets.worlds import daily, prices_of
 
-QUESTION = Question("T0", window=3, horizon=1)
+QUESTION = ForecastSettings("T0", window=3, horizon=1)
 
 
 def record_of(prices, stamps, judged, question=QUESTION):
@@ -30,7 +30,8 @@ def test_neither_noise_nor_a_steady_rise_is_an_edge(drift):
     prices, stamps, judged = daily(1)
     rising = prices_of(prices.days, prices.close * np.exp(drift * np.arange(len(stamps)))[:, None])
     assert (
-        forecasts.verdict(record_of(rising, stamps, judged, Question("T0")))[0] == "No edge found"
+        forecasts.verdict(record_of(rising, stamps, judged, ForecastSettings("T0")))[0]
+        == "No edge found"
     )
 
 
@@ -41,7 +42,10 @@ def test_news_of_the_day_itself_is_not_used():
 
 
 def test_later_data_changes_no_earlier_forecast():
-    question, cut = Question("T0", window=3, horizon=5), 314  # a day on which it is fitted anew
+    question, cut = (
+        ForecastSettings("T0", window=3, horizon=5),
+        314,
+    )  # a day on which it is fitted anew
     (prices, stamps, judged) = daily(3, 0.02, length=330)
     (other, _, other_judged) = daily(4, length=400)
     close = np.vstack([prices.close[: cut + 1], 3 * other.close[cut + 1 :]])

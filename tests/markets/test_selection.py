@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import spearmanr
 
-from annotator.core import backtests
+from annotator.core.signals import backtests
 from annotator.formats.values import parse_date
 from model_core.errors import UserError
 from model_core.markets.selection import Rules, backtest

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core.labeling import Labeler
+from annotator.core.labeling.labeler import Labeler
 from annotator.core.project import Project
 from annotator.store import annotations, sentences
 from annotator.store.readers import Overlap
@@ -106,7 +106,7 @@ def test_undo_survives_a_clock_that_goes_backwards(project, monkeypatch):
 def test_an_annotation_sent_twice_is_stored_once(project):
     for _ in range(2):
         annotations.append(
-            project.database, Annotation(ROSE, "same", "me", "label", 2), continuous=False
+            project.database, Annotation(ROSE, "same", "me", "label", 2), project.scheme
         )
     assert len(annotations.histories(project.database, [ROSE])[ROSE]) == 1
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from annotator.core import importing, spool
-from annotator.core.importing import Source, import_files
-from annotator.core.labeling import Labeler
-from annotator.core.offers import Offer, ready
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.queue import Candidate, ready
+from annotator.core.transfer import external_sort, importing
+from annotator.core.transfer.importing import Source, import_files
 from annotator.store import annotations, imports, sentences
 from annotator.store.sentences import Filter
 from model_core.errors import Cancelled, UserError
@@ -16,8 +16,8 @@ from tests.conftest import add
 
 @pytest.fixture
 def project(any_project, monkeypatch):
-    monkeypatch.setattr(spool, "_PIECE", 10)
-    monkeypatch.setattr(spool, "_HELD", 25)
+    monkeypatch.setattr(external_sort, "_PIECE", 10)
+    monkeypatch.setattr(external_sort, "_HELD", 25)
     return any_project
 
 
@@ -113,7 +113,7 @@ def test_two_imports_cannot_interleave(project):
 def test_a_document_gives_each_sentence_its_neighbours(project):
     import_files(project, [Source(str(samples.CASES / "abbreviations.txt"))])
     first, second, third = contents(project)[0]
-    assert ready(project, [Offer(second, "")])[0].context[1:] == (first.text, third.text)
+    assert ready(project, [Candidate(second, "")])[0].context[1:] == (first.text, third.text)
 
 
 @pytest.mark.parametrize("together", [True, False])

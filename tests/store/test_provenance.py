@@ -4,9 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from annotator.core import bundles, merging
-from annotator.core.importing import Source, import_files, undo_import
-from annotator.core.labeling import Labeler
+from annotator.core.labeling import bundles, merging
+from annotator.core.labeling.labeler import Labeler
+from annotator.core.transfer.importing import Source, import_files, undo_import
 from annotator.store import annotations, sentences, status
 from annotator.store.sentences import Filter
 from model_core.texts import sentence_id

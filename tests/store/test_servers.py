@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotator.core import servers
-from annotator.core.labeling import Drafter, Labeler
-from annotator.core.project import Project
+from annotator.core.labeling.labeler import Drafter, Labeler
+from annotator.core.project import Project, servers
 from annotator.store import annotations
 from model_core.texts import sentence_id
 from tests import postgres
@@ -46,7 +45,7 @@ def test_what_a_killed_program_left_in_its_outbox_is_sent_once_and_in_order(make
     entries = [Drafter(project).label(ROSE, value) for value in (0, 2, 1)]
     for entry in entries:
         project.outbox.put(entry)
-    annotations.append(project.database, entries[0], continuous=False)  # whose reply was lost
+    annotations.append(project.database, entries[0], project.scheme)  # whose reply was lost
     Project(project.folder, postgres.PASSWORD).close()
     stored = annotations.histories(project.database, [ROSE])[ROSE]
     assert ([each.value for each in stored], project.outbox.waiting()) == ([0, 2, 1], [])

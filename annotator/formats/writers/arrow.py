@@ -30,7 +30,7 @@ def write_datasets(path: Path, sheet: Sheet) -> None:
     schema = _schema(sheet)
     table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
     features = datasets.Features.from_arrow_schema(schema)
-    if not sheet.scheme.continuous:
+    if sheet.scheme.label_type is str:
         classes = list(sheet.scheme.classes)
         indices = (
             compute.index_in(table["label"], pyarrow.array(classes)).fill_null(-1).cast("int64")

@@ -52,7 +52,7 @@ def write_prosus(folder: Path, sheet: Sheet) -> None:
 
 
 def _plain_rows(sheet: Sheet, whose: str) -> Iterator[Cells]:
-    if sheet.scheme.continuous:
+    if sheet.scheme.label_type is not str:
         raise UserError(f"{whose} format holds classes, not scores. Choose another format.")
     for row in sheet.rows:
         if row.get("target") or row["label"] is None:

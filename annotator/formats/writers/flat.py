@@ -70,18 +70,18 @@ def write_xlsx(path: Path, sheet: Sheet) -> None:
 def _fill(page: Any, sheet: Sheet) -> None:
     page.freeze_panes(1, 0)
     if "text" in sheet.columns:
-        place = list(sheet.columns).index("text")
-        page.set_column(place, place, 90)
+        index = list(sheet.columns).index("text")
+        page.set_column(index, index, 90)
     for number, cells in enumerate(_grid(sheet)):
         if number == _EXCEL_ROWS:
             raise UserError(f"A worksheet holds {_EXCEL_ROWS:,} rows. Choose CSV or Parquet.")
-        for place, cell in enumerate(cells):
+        for index, cell in enumerate(cells):
             if not isinstance(cell, str):
-                page.write(number, place, cell)
+                page.write(number, index, cell)
             elif len(cell) > _EXCEL_CELL:
                 raise UserError(f"A cell of row {number + 1} is too long for Excel. Choose JSONL.")
             elif cell:
-                page.write_string(number, place, cell)
+                page.write_string(number, index, cell)
 
 
 def _grid(sheet: Sheet) -> Iterator[list[Any]]:

@@ -6,19 +6,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from annotator.core import safekeeping
+from annotator.core.project import backups
+from annotator.core.project.backups import Backup
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.widgets.basics import label
-from annotator.gui.widgets.table import Column, Table
-from annotator.store.backups import Backup
+from annotator.gui.widgets.table import Column, TableView
 
 
 class BackupsDialog(Dialog):
     def __init__(self, parent: QWidget, folder: Path, restore: Callable[[Backup], object]) -> None:
         super().__init__(parent, "Restore a backup", "Restore")
         self._restore = restore
-        labels = cache(safekeeping.labels_in)
-        self.table = Table[Backup](
+        labels = cache(backups.labels_in)
+        self.table = TableView[Backup](
             "Backups",
             [
                 Column("Made", lambda each: f"{each.made_at.astimezone():%A %d %B %Y, %H:%M:%S}"),
@@ -31,7 +31,7 @@ class BackupsDialog(Dialog):
             ],
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
-        self.table.show_items(found := safekeeping.available(folder), 0)
+        self.table.show_items(found := backups.available(folder), 0)
         advice = (
             "What you have now is kept as a backup too. A team server’s backup opens as a "
             "separate project."

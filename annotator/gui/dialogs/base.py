@@ -6,10 +6,10 @@ from typing import TypeVar
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 
+from annotator.errors import explained
 from annotator.gui.qt import having
 from annotator.gui.tasks import Tasks
-from annotator.gui.widgets.basics import Item, column, label, styled
-from annotator.worker.serving import explained
+from annotator.gui.widgets.basics import LayoutItem, column, label, styled
 from model_core.errors import UserError
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Dialog(QDialog):
         if action:
             self.buttons.addButton("Cancel", roles.RejectRole)
 
-    def lay_out(self, *items: Item) -> None:
+    def lay_out(self, *items: LayoutItem) -> None:
         self.setLayout(column(*items, self.problem, self.buttons, spacing=12, margin=18))
         self.complain("")
 
@@ -41,7 +41,8 @@ class Dialog(QDialog):
         self.problem.setVisible(bool(text))
 
     def perform(self) -> None:
-        """Raise a `UserError` to keep the dialog open with its message."""
+        """Raise a `UserError` to keep the dialog open with its message. It also stays open for as
+        long as it is disabled."""
 
     def finish_with(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """For a `perform` that takes a while. The dialog stays open until that has worked."""
@@ -54,7 +55,7 @@ class Dialog(QDialog):
         self._tasks.start(lambda _: work(), done).ended.connect(lambda: self.setEnabled(True))
 
     def reject(self) -> None:
-        if not self._tasks.running:
+        if self.isEnabled():
             super().reject()
 
     def _try(self) -> None:
@@ -63,7 +64,7 @@ class Dialog(QDialog):
         except (UserError, OSError) as error:
             self._refuse_with(explained(error))
         else:
-            if not self._tasks.running:
+            if self.isEnabled():
                 self.accept()
 
     def _refuse_with(self, error: BaseException) -> None:

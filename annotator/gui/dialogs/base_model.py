@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QWidget
 
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.loop import Loop
+from annotator.gui.session import Session
 from annotator.gui.widgets.basics import label
 from annotator.gui.widgets.model_box import BASES, ModelBox
 
@@ -27,12 +27,12 @@ class ModelDialog(Dialog):
         self._then(self.model)
 
 
-def for_base(parent: QWidget, loop: Loop) -> ModelDialog:
+def for_base(parent: QWidget, session: Session) -> ModelDialog:
     advice = (
         "Any BERT, RoBERTa or DistilBERT model, by its name on Hugging Face or from a folder. It "
         "applies from the next round; your labels stay as they are."
     )
-    box = ModelBox("Base model", BASES, loop.project.desk.base)
+    box = ModelBox("Base model", BASES, session.project.settings.base)
     return ModelDialog(
-        parent, box, advice, "Use this model", lambda _: loop.use_base(box.unless_default)
+        parent, box, advice, "Use this model", lambda _: session.use_base(box.unless_default)
     )

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox, QWidget
 
-from annotator.core import bundles, merging
-from annotator.core.merging import GuidelinesDiffer, Whose
-from annotator.core.reconciling import Added
+from annotator.core.labeling import bundles, merging
+from annotator.core.labeling.merging import GuidelinesDiffer, Whose
+from annotator.core.transfer.reconciling import Added
 from annotator.formats.bundles import SUFFIX
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.dialogs.place import FolderBox
+from annotator.gui.dialogs.folder_box import FolderBox
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets.basics import Choice, counted, form, label
@@ -49,7 +49,7 @@ class HandOutDialog(Dialog):
         count = self.count.value()
         if not "".join(names).strip():
             raise UserError("Name at least one person.")
-        session.begin(
+        session.begin_change(
             "Writing bundles",
             lambda _: bundles.hand_out(session.project, names, count, folder),
             lambda sizes: choosing.announce(
@@ -80,9 +80,11 @@ class GuidelinesChoice(Dialog):
         self._merge = partial(merge, parent, session, paths)
         self.whose = Choice("Guidelines", {"ours": "Keep this project’s", "theirs": "Use theirs"})
         theirs = having(
-            QPlainTextEdit(asked.args[2]), readOnly=True, accessibleName="Their guidelines"
+            QPlainTextEdit(asked.theirs), readOnly=True, accessibleName="Their guidelines"
         )
-        self.lay_out(label(str(asked), wrap=True), (theirs, 1), form({"Guidelines": self.whose}))
+        self.lay_out(
+            label(f"{asked} They read:", wrap=True), (theirs, 1), form({"Guidelines": self.whose})
+        )
 
     def perform(self) -> None:
         self._merge(self.whose.value)
@@ -92,7 +94,6 @@ def merge(
     parent: QWidget, session: Session, paths: Sequence[str], guidelines: Whose | None = None
 ) -> None:
     def done(added: list[Added]) -> None:
-        session.reload()
         new, known = sum(each.labels for each in added), sum(each.known_labels for each in added)
         moved = sum(each.moved for each in added)
         session.tell(
@@ -112,5 +113,4 @@ def merge(
         job = partial(
             merging.merge_all, session.project, [*map(Path, paths)], guidelines=guidelines
         )
-        task = session.tasks.start(partial(session.file_worker.run, job), done, failed)
-        session.watch("Merging", task)
+        session.begin_change("Merging", session.on_files(job), done, failed)

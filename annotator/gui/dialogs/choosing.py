@@ -11,7 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator import files
-from annotator.core import outputs
+from annotator.core.project import outputs
 from annotator.formats.readers import READERS
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet

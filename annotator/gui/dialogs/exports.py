@@ -5,20 +5,23 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from annotator.core import exporting, history, outputs
+from annotator.core.labeling import browsing, history
+from annotator.core.project import outputs
+from annotator.core.transfer import exporting
 from annotator.formats.writers import FORMATS
 from annotator.gui import preferences
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.dialogs.place import FolderBox
+from annotator.gui.dialogs.folder_box import FolderBox
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.basics import Choice, capital, counted, form, label
-from annotator.store import annotations
 from model_core.agreement import LEVELS
 from model_core.errors import UserError
 from model_core.texts import SPLITS
+
+_EVERYONE: dict[str | None, str] = {None: "Everyone’s, combined"}
 
 
 class _ExportDialog(Dialog):
@@ -56,7 +59,7 @@ class ExportLabelsDialog(_ExportDialog):
         self.agreement = Choice(
             "Agreement", {None: "Any, or not stated"} | {n: f"At least {n}%" for n in LEVELS}
         )
-        self.annotator = Choice("Whose labels", {None: "Everyone’s, combined"})
+        self.annotator = Choice("Whose labels", _EVERYONE)
         self.unlabeled = QCheckBox("Include unlabelled sentences")
         fields = {
             "Name": self.name,
@@ -71,14 +74,10 @@ class ExportLabelsDialog(_ExportDialog):
             label("A data card is written with it.", "muted"),
             self.replace,
         )
-        naming = Latest[list[str]](
-            session.tasks,
-            lambda names: self.annotator.offer(
-                {None: "Everyone’s, combined"} | {n: n for n in sorted(names, key=str.casefold)}
-            ),
+        naming = LatestRequest[list[str]](
+            session.tasks, lambda names: self.annotator.offer(_EVERYONE | {n: n for n in names})
         )
-        database, name_of = session.project.database, session.project.people.name
-        naming.ask(lambda _: [*map(name_of, annotations.annotators(database))])
+        naming.ask(lambda _: browsing.annotators(session.project))
         self.finished.connect(lambda: naming.drop())
 
     def perform(self) -> None:
@@ -94,9 +93,9 @@ class ExportLabelsDialog(_ExportDialog):
             selection,
             overwrite=self.replace.isChecked(),
         )
-        session.begin_on_files(
+        session.begin(
             "Exporting",
-            job,
+            session.on_files(job),
             lambda count: choosing.announce(
                 session, path, f"Exported {counted(count, 'sentence')}"
             ),
@@ -137,4 +136,6 @@ class ExportModelDialog(_ExportDialog):
 def export_history(parent: QWidget, session: Session) -> None:
     if path := choosing.table_to_save(parent, f"{session.project.folder.name} history"):
         job = partial(history.export_history, session.project, path, overwrite=True)
-        session.begin_on_files("Exporting", job, lambda _: choosing.announce(session, path))
+        session.begin(
+            "Exporting", session.on_files(job), lambda _: choosing.announce(session, path)
+        )

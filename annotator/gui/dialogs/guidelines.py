@@ -1,9 +1,11 @@
 """Editing the guidelines. Earlier versions are kept, since labels refer to them."""
 
 from datetime import datetime
+from functools import partial
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
+from annotator.core.project import Project
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
@@ -37,8 +39,13 @@ class GuidelinesDialog(Dialog):
         )
 
     def perform(self) -> None:
-        session, text = self.session, self.editor.toPlainText().replace("\0", "")
+        text = self.editor.toPlainText().replace("\0", "")
         # The dialog stays open until the text is saved, so that none is lost with the link.
-        self.finish_with(
-            lambda: session.project.revise_guidelines(text), lambda _: session.reload()
+        self.setEnabled(False)
+        self.session.change(
+            partial(Project.revise_guidelines, text=text), self.accept, self._not_saved
         )
+
+    def _not_saved(self, error: BaseException) -> None:
+        self.setEnabled(True)
+        self.complain(str(error))

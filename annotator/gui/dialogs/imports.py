@@ -6,45 +6,38 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
-from annotator.core import importing
-from annotator.core.importing import Outcome, Source
+from annotator.core.transfer import importing
+from annotator.core.transfer.importing import ImportResult, Source
 from annotator.formats.readers import HUB_PREFIX
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.dialogs.sources import SourcesDialog
-from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.widgets.basics import label
-from annotator.gui.widgets.table import Column, Table
+from annotator.gui.widgets.table import Column, TableView
 from annotator.store.records import Import
 from model_core import hub
 from model_core.errors import UserError
 
 
-def ask(parent: QWidget, loop: Loop, locations: Sequence[str]) -> None:
+def ask(parent: QWidget, session: Session, locations: Sequence[str]) -> None:
     if locations:
-        SourcesDialog(parent, loop.session, locations, partial(start, parent, loop)).open()
+        SourcesDialog(parent, session, locations, partial(start, parent, session)).open()
 
 
-def start(parent: QWidget, loop: Loop, chosen: list[Source]) -> None:
-    job = partial(importing.import_files, loop.project, chosen)
-    loop.session.begin_on_files("Importing", job, partial(_report, parent, loop))
+def start(parent: QWidget, session: Session, chosen: list[Source]) -> None:
+    job = partial(importing.import_files, session.project, chosen)
+    session.begin_change("Importing", session.on_files(job), partial(_report, parent, session))
 
 
 def undo(session: Session, number: int) -> None:
-    def done(_: None) -> None:
-        session.reload()
-        session.tell("The import was undone. What was labelled since, or imported again, is kept.")
-
     session.tell("")
-    session.begin_on_files(
-        "Undoing the import", partial(importing.undo_import, session.project, number), done
-    )
+    job = partial(importing.undo_import, session.project, number)
+    session.begin_change("Undoing the import", session.on_files(job), session.tell)
 
 
-def _report(parent: QWidget, loop: Loop, outcome: Outcome) -> None:
-    session, remarks = loop.session, outcome.remarks
-    session.reload()
+def _report(parent: QWidget, session: Session, outcome: ImportResult) -> None:
+    remarks = outcome.remarks
     actions: dict[str, Callable[[], object]] = {}
     if remarks.counts:
         actions["Details…"] = lambda: ReportDialog(parent, outcome).open()
@@ -53,15 +46,15 @@ def _report(parent: QWidget, loop: Loop, outcome: Outcome) -> None:
     session.noticed.emit(Notice(str(outcome), actions, is_problem=bool(remarks.set_aside)))
     if outcome.unreadable_script:
         text = (
-            f"This text is mostly {outcome.unreadable_script}, which {session.project.desk.base} "
-            "cannot read."
+            f"This text is mostly {outcome.unreadable_script}, which "
+            f"{session.project.settings.base} cannot read."
         )
-        switch = partial(loop.use_base, hub.MULTILINGUAL_MODEL)
+        switch = partial(session.use_base, hub.MULTILINGUAL_MODEL)
         session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "base"))
 
 
 class ReportDialog(Dialog):
-    def __init__(self, parent: QWidget, outcome: Outcome) -> None:
+    def __init__(self, parent: QWidget, outcome: ImportResult) -> None:
         super().__init__(parent, "Import report", None, 760)
         remarks = outcome.remarks
         sections = {"Set aside": remarks.set_aside, "Notes": remarks.notices}
@@ -80,7 +73,7 @@ class ImportsDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Imports", "Undo this import", 640)
         self.session = session
-        self.table = Table[Import](
+        self.table = TableView[Import](
             "Imports",
             [
                 Column("Files", lambda each: each.name),
@@ -106,9 +99,9 @@ class ImportsDialog(Dialog):
 
 
 class PasteDialog(Dialog):
-    def __init__(self, parent: QWidget, loop: Loop) -> None:
+    def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Import pasted text", "Preview…", 640)
-        self._parent, self.loop = parent, loop
+        self._parent, self.session = parent, session
         self.editor = having(
             QPlainTextEdit(),
             placeholderText="Paste an article, a list of sentences, or cells from a spreadsheet",
@@ -122,15 +115,15 @@ class PasteDialog(Dialog):
             raise UserError("Paste some text first.")
         ask(
             self._parent,
-            self.loop,
-            [importing.pasted(self.loop.project, self.editor.toPlainText())],
+            self.session,
+            [importing.pasted(self.session.project, self.editor.toPlainText())],
         )
 
 
 class HubDialog(Dialog):
-    def __init__(self, parent: QWidget, loop: Loop) -> None:
+    def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Import from Hugging Face", "Download")
-        self._parent, self.loop = parent, loop
+        self._parent, self.session = parent, session
         self.name = having(
             QLineEdit(),
             placeholderText="owner/name, or owner/name:configuration",
@@ -141,4 +134,4 @@ class HubDialog(Dialog):
     def perform(self) -> None:
         if not self.name.text().strip():
             raise UserError("Type a name first.")
-        ask(self._parent, self.loop, [HUB_PREFIX + self.name.text().strip()])
+        ask(self._parent, self.session, [HUB_PREFIX + self.name.text().strip()])

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from annotator.core import merging
+from annotator.core.labeling import merging
 from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.dialogs.place import FolderBox
+from annotator.gui.dialogs.folder_box import FolderBox
 from annotator.gui.widgets.basics import Choice, form, label
 from annotator.gui.widgets.model_box import BASES, ModelBox
 from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme

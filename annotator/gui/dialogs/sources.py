@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
-from annotator.core import preview
-from annotator.core.importing import Source
-from annotator.core.preview import Preview
+from annotator.core.transfer import preview
+from annotator.core.transfer.importing import Source
+from annotator.core.transfer.preview import Preview
+from annotator.errors import WrongEncoding
 from annotator.formats.layout import Choices
 from annotator.formats.roles import Role
-from annotator.formats.table import ENCODING_FLAG
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.basics import (
     Choice,
-    Line,
+    ElidedLabel,
     capital,
     column,
     fix_width,
@@ -30,7 +30,7 @@ from annotator.gui.widgets.basics import (
     label,
     row,
 )
-from annotator.gui.widgets.table import Column, Table
+from annotator.gui.widgets.table import Column, TableView
 from model_core.errors import UserError
 from model_core.texts import SPLITS
 
@@ -44,7 +44,7 @@ _ROLES: dict[Role, str] = {
     "ticker": "Ticker",
     "document": "Document",
 }
-_MOST_COLUMNS = 30
+_MAX_COLUMNS = 30
 _ENCODINGS: dict[str | None, str] = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
@@ -91,14 +91,14 @@ class SourcesDialog(Dialog):
         self._answered: set[str] = set()  # previewed, with no question left
         self._finishing = False
         self.files = Choice("File", {each: Path(each).name for each in locations}, self._look)
-        self.state = Line(role="muted")
+        self.state = ElidedLabel(role="muted")
         self.encoding = Choice("Encoding", _encodings(None), self._choose_encoding)
         self.encoding.setToolTip("Change this if accents, quotes or currency signs look wrong.")
         fix_width(self.encoding, 280)
         self.encoding_field = having(
             holding(row(label("Encoding"), self.encoding, spacing=10)), visible=False
         )
-        self.rows = Table[list[str]]("Preview")
+        self.rows = TableView[list[str]]("Preview")
         self.rows.setMinimumHeight(230)
         self.roles = {
             role: Choice(title, {}, partial(self._choose_column, role))
@@ -131,7 +131,7 @@ class SourcesDialog(Dialog):
             _grid(rest),
             row(self.articles, self.phrases, None),
         )
-        self._looking = Latest[Preview](session.tasks, self._show, self._refuse)
+        self._looking = LatestRequest[Preview](session.tasks, self._show, self._refuse)
         self.finished.connect(self._looking.drop)
         self._look()
 
@@ -151,28 +151,27 @@ class SourcesDialog(Dialog):
         self.go.setEnabled(False)
         self.state.setText("Reading…")
         job = partial(preview.look, Source(location, self.choices[location]), session.scheme)
-        self._looking.ask(lambda report: session.file_worker.run(job, report))
+        self._looking.ask(session.on_files(job))
 
     def _refuse(self, error: BaseException) -> None:
         self._finishing = False
         self.state.clear()
         self.rows.set_columns([])
-        message = str(error).partition("\n")[0]
-        is_encoding = ENCODING_FLAG in message
+        is_encoding = isinstance(error, WrongEncoding)
         self._show_encoding(None, is_text=is_encoding)
         self._enable_columns(not is_encoding)
-        self.complain(message.replace(ENCODING_FLAG, ""))
+        self.complain(str(error))
 
     def _show(self, found: Preview) -> None:
         self.preview, layout, choices = found, found.layout, self.choices[self.files.value]
         text = layout.columns.get("text")
         self.state.setText(f"The start of {found.name}")
-        names = found.columns[:_MOST_COLUMNS]
+        names = found.columns[:_MAX_COLUMNS]
         wide = 0 if len(names) < 6 else 50
         self.rows.set_columns(
             [
-                Column(name, itemgetter(place), wide if name == text else 13)
-                for place, name in enumerate(names)
+                Column(name, itemgetter(index), wide if name == text else 13)
+                for index, name in enumerate(names)
             ]
         )
         self.rows.show_items(found.rows)
@@ -193,7 +192,7 @@ class SourcesDialog(Dialog):
         self._show_encoding(found.encoding, is_text=found.encoding is not None)
 
         question = layout.question
-        self.complain(question.ask if question else "")
+        self.complain(str(question or ""))
         self.go.setEnabled(question is None)
         if question:
             self._finishing = False
@@ -223,14 +222,12 @@ class SourcesDialog(Dialog):
             name: capital(name) for name in scheme.classes
         }
         for typed, value in found.layout.labels.items():
-            if not (scheme.continuous and value is not None):
+            if value is None or scheme.label_type is str:  # a number speaks for itself
                 box = self.meanings[typed] = Choice(
                     f"What {typed} means", options, partial(self._choose_meaning, typed)
                 )
                 box.value = (
-                    choices.label_map.get(typed)
-                    if value is None
-                    else scheme.classes[scheme.band(value)]
+                    choices.label_map.get(typed) if value is None else scheme.class_of(value)
                 )
         if self.meanings:
             self._mapping.addWidget(
@@ -285,8 +282,8 @@ def _encodings(detected: str | None) -> dict[str | None, str]:
 def _grid(fields: dict[str, QWidget]) -> QGridLayout:
     grid = having(QGridLayout(), horizontalSpacing=10, verticalSpacing=8)
     grid.setContentsMargins(0, 0, 0, 0)
-    for place, (title, field) in enumerate(fields.items()):
-        line, across = divmod(place, 4)
+    for index, (title, field) in enumerate(fields.items()):
+        line, across = divmod(index, 4)
         grid.addWidget(label(title), line, 2 * across, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(field, line, 2 * across + 1)
         field.setAccessibleName(field.accessibleName() or title)

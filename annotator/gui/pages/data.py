@@ -5,12 +5,12 @@ from collections.abc import Callable
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit
 
+from annotator.core.labeling.browsing import Filter
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Session
 from annotator.gui.widgets.basics import Choice, capital, column, counted, label, row
 from annotator.gui.widgets.browser import Browser
 from annotator.gui.widgets.page import MARGIN, Page
-from annotator.store.sentences import Filter
 from model_core.agreement import LEVELS
 from model_core.texts import SPLITS
 
@@ -32,11 +32,7 @@ class DataPage(Page):
         self.session = session
         self._import_files = import_files
         scheme = session.scheme
-        reach = 1 / (len(scheme.classes) - 1) if scheme.continuous else 0
-        labels = {
-            (v - reach, v + reach): capital(name)
-            for v, name in zip(scheme.choices, scheme.classes, strict=True)
-        }
+        labels = {scheme.band_limits(n): capital(name) for n, name in enumerate(scheme.classes)}
         self.search = having(
             QLineEdit(),
             placeholderText="Search",

@@ -4,15 +4,16 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QTabWidget
 
-from annotator.core import evaluation, similar
-from annotator.core.evaluation import Evaluation, Group, Origin
+from annotator.core.embeddings import similar
+from annotator.core.learning import evaluation
+from annotator.core.learning.evaluation import Evaluation, Group, Origin
 from annotator.formats.charts import Series
-from annotator.gui import meaning
+from annotator.gui import semantic_search
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.basics import (
     Choice,
-    Line,
+    ElidedLabel,
     button,
     card,
     column,
@@ -29,10 +30,10 @@ from annotator.gui.widgets.inspector import Inspector
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, Table, label_column
+from annotator.gui.widgets.table import Column, TableView, label_column
 from annotator.store.records import Change
 from model_core import metrics
-from model_core.metrics import FEWEST_TO_SCORE, TITLES
+from model_core.metrics import MIN_TO_SCORE, TITLES
 from model_core.progress import Report
 from model_core.texts import Text
 
@@ -77,40 +78,40 @@ class ErrorsPage(Page):
             "Predictions", {name: texts[0] for name, texts in _ORIGINS.items()}, self._choose
         )
         self.against = Choice("Compare with", {}, self.refresh)
-        self.summary = Line(role="muted")
+        self.summary = ElidedLabel(role="muted")
         self.matrix = Matrix(scheme, "Label", "Predicted")
         self.scores = label(wrap=True)
-        self.groups = Table[Group](
+        self.groups = TableView[Group](
             "Scores by group",
             [
                 Column(
                     "Group",
                     lambda g: g.name if g.by in ("Class", "Hard cases") else f"{g.by}: {g.name}",
                 ),
-                Column("n", lambda g: f"{len(g.places):,}", 3, is_number=True),
+                Column("n", lambda g: f"{len(g.indices):,}", 3, is_number=True),
                 Column(TITLES[scheme.group_metric], lambda g: str(g.score or "too few"), 15),
             ],
         )
         self.calibration = Plot("Confidence", "Accuracy")
         self.details = QTabWidget()
         self.details.addTab(tab(column(self.groups)), "By group")
-        if not scheme.continuous:
+        if scheme.has_probabilities:
             self.details.addTab(tab(column(card("", self.calibration))), "Calibration")
-        self.cases = Table[int](
+        self.cases = TableView[int](
             "Error cases",
             [
-                Column("Sentence", lambda place: self._found.sentences[place].text),
-                label_column("Label", scheme, lambda place: self._found.truth[place]),
-                label_column("Predicted", scheme, lambda place: self._found.predicted[place]),
+                Column("Sentence", lambda index: self._found.sentences[index].text),
+                label_column("Label", scheme, lambda index: self._found.truth[index]),
+                label_column("Predicted", scheme, lambda index: self._found.predicted[index]),
                 Column("Sure", self._sureness, 4, is_number=True),
                 Column("", self._change, 5),
             ],
         )
-        self.showing = Line(role="heading")
+        self.showing = ElidedLabel(role="heading")
         self.everything = button("Show all mistakes", self._clear_filter, "quiet")
         self.inspector = Inspector(session)
         self.classes = ClassButtons(scheme, self._relabel, self)
-        self.hint = Line(role="muted")
+        self.hint = ElidedLabel(role="muted")
         self.inspector.beneath.addWidget(self.hint)
         self.inspector.beneath.addWidget(self.classes)
 
@@ -138,10 +139,10 @@ class ErrorsPage(Page):
         )
         self.setFocusProxy(self.cases)
 
-        self._asking = Latest[_Result | None](
+        self._asking = LatestRequest[_Result | None](
             session.tasks,
             self._adopt,
-            lambda error: self.placeholder.empty("No scores", str(error).partition("\n")[0]),
+            lambda error: self.placeholder.empty("No scores", str(error)),
         )
         self.matrix.chosen.connect(self._filter_by_cell)
         self.groups.selected.connect(self._filter_by_group)
@@ -163,7 +164,7 @@ class ErrorsPage(Page):
         if origin == "twins" and not similar.is_ready(session.project):
             self._asking.drop()
             self._adopt(None)
-            self.placeholder.empty(*meaning.invitation(session))
+            self.placeholder.empty(*semantic_search.invitation(session))
             return
         others = [each for each in session.rounds[::-1] if each != session.active_round]
         self.against.offer(
@@ -238,8 +239,8 @@ class ErrorsPage(Page):
             self.scores.setText(
                 "These sentences were picked for being hard, so they give no fair score."
             )
-        elif len(found.truth) < FEWEST_TO_SCORE:
-            self.scores.setText(f"Too few to score: that takes {FEWEST_TO_SCORE}. {found.omission}")
+        elif len(found.truth) < MIN_TO_SCORE:
+            self.scores.setText(f"Too few to score: that takes {MIN_TO_SCORE}. {found.omission}")
         else:
             self.scores.setText(
                 "\n".join(
@@ -249,7 +250,7 @@ class ErrorsPage(Page):
                     ]
                 ).strip()
             )
-        if not scheme.continuous:
+        if scheme.has_probabilities:
             sure, right, _ = metrics.reliability(found.truth, found.outputs)
             ends = [1 / scheme.width, 1]
             self.calibration.show_series(
@@ -260,40 +261,40 @@ class ErrorsPage(Page):
         if self.result is None:
             return
         found, scheme, group = self._found, self.session.scheme, self.groups.current
-        places, title = found.wrong.tolist(), "Mistakes, the most confident first"
+        indices, title = found.wrong.tolist(), "Mistakes, the most confident first"
         if cell := self.matrix.selection:
-            ordered = places if cell[0] != cell[1] else range(len(found.truth))
-            places = [
+            ordered = indices if cell[0] != cell[1] else range(len(found.truth))
+            indices = [
                 p
                 for p in ordered
                 if (scheme.band(found.truth[p]), scheme.band(found.predicted[p])) == cell
             ]
             title = f"Labelled {scheme.classes[cell[0]]}, predicted {scheme.classes[cell[1]]}"
         elif group:
-            members = set(group.places)
-            places, title = [p for p in places if p in members], f"Mistakes in “{group.name}”"
+            members = set(group.indices)
+            indices, title = [p for p in indices if p in members], f"Mistakes in “{group.name}”"
         elif self.result.other:
             fixed, broke = evaluation.changes(found, self.result.other)
-            places, title = broke + fixed, f"Broken and fixed since {self.result.other.model}"
+            indices, title = broke + fixed, f"Broken and fixed since {self.result.other.model}"
         elif found.origin == "out-of-fold":
             title = "Labels that the other labels contradict most"
         elif found.origin == "twins":
             title = "Two by two, the most alike first"
-        places = [
-            p for p in places if not self.session.project.reader.is_awaited(found.sentences[p])
+        indices = [
+            p for p in indices if not self.session.project.reader.is_awaited(found.sentences[p])
         ]
-        self.showing.setText(f"{title} ({len(places):,})")
+        self.showing.setText(f"{title} ({len(indices):,})")
         self.everything.setEnabled(bool(cell or group))
         self.cases.setColumnHidden(2, found.origin == "twins")
-        self.cases.setColumnHidden(3, found.origin == "twins" or scheme.continuous)
+        self.cases.setColumnHidden(3, found.origin == "twins" or not scheme.has_probabilities)
         self.cases.setColumnHidden(4, self.result.other is None)
-        self.cases.show_items(places, select)
+        self.cases.show_items(indices, select)
 
-    def _sureness(self, place: int) -> str:
-        return f"{self._found.outputs[place].max():.0%}"
+    def _sureness(self, index: int) -> str:
+        return f"{self._found.outputs[index].max():.0%}"
 
-    def _change(self, place: int) -> str:
-        return "broken" if place in self._found.wrong else "fixed"
+    def _change(self, index: int) -> str:
+        return "broken" if index in self._found.wrong else "fixed"
 
     def _filter_by_cell(self) -> None:
         self.groups.show_items(self.groups.items)
@@ -309,19 +310,19 @@ class ErrorsPage(Page):
         self._filter_by_cell()
 
     def _inspect(self) -> None:
-        place = self.cases.current
-        self.inspector.inspect(Text("") if place is None else self._found.sentences[place].input)
+        index = self.cases.current
+        self.inspector.inspect(Text("") if index is None else self._found.sentences[index].input)
         self.twin.clear()
-        if place is not None and self._found.origin == "twins":
-            twin = self._found.sentences[place ^ 1]
+        if index is not None and self._found.twins:
+            twin = self._found.twins[index]
             self.twin.setText(
                 f"{twin.text}\n\nLabelled {self.session.scheme.show(twin.value or 0)}."
             )
 
     def _relabel(self, value: float) -> None:
-        place = self.cases.current
-        if place is not None and not self.placeholder.is_empty and self._found.origin != "test":
-            sentence = self._found.sentences[place]
+        index = self.cases.current
+        if index is not None and not self.placeholder.is_empty and self._found.origin != "test":
+            sentence = self._found.sentences[index]
             self.session.act(lambda who: who.correct(sentence, value, prediction_visible=True))
 
     def _follow(self, change: Change) -> None:

@@ -1,23 +1,22 @@
 """Score files with the active model, and read a document tinted by sentiment."""
 
-from functools import partial
 from itertools import accumulate
 
 from PySide6.QtWidgets import QCheckBox, QTextBrowser
 
-from annotator.core import models
-from annotator.core.importing import Source
-from annotator.core.scoring import Document, Scores, Scoring
+from annotator.core.learning import models
+from annotator.core.transfer.importing import Source
+from annotator.core.transfer.scoring import DocumentScore, Scores, Scoring
 from annotator.gui import theme
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.sources import SCORE, SourcesDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets import passage
-from annotator.gui.widgets.basics import Line, button, column, counted, label, row, styled
+from annotator.gui.widgets.basics import ElidedLabel, button, column, counted, label, row, styled
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.table import Column, Table
-from annotator.worker.serving import Priority
+from annotator.gui.widgets.table import Column, TableView
+from annotator.worker.server import Priority
 from model_core.progress import Report
 
 _SHOWN = 300  # sentences laid out at once
@@ -30,7 +29,7 @@ class ScorePage(Page):
         self.session = session
         self.scores: Scores | None = None
         self._first = 0
-        self.documents = Table[Document](
+        self.documents = TableView[DocumentScore](
             "Documents",
             [
                 Column("Document", lambda d: d.name),
@@ -45,7 +44,7 @@ class ScorePage(Page):
             "passage",
         )
         self.reader.document().setDocumentMargin(18)
-        self.summary, self.place = Line(role="muted"), Line(role="muted")
+        self.summary, self.position = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.fast = QCheckBox("Faster, slightly less exact")
         self.earlier = button("Earlier", lambda: self._read(self._first - _SHOWN), "quiet")
         self.later = button("Later", lambda: self._read(self._first + _SHOWN), "quiet")
@@ -58,7 +57,9 @@ class ScorePage(Page):
             spacing=12,
         )
         legend = label("Blue is positive; orange and underlined is negative.", "muted")
-        reading = column((self.reader, 1), row(legend, None, self.place, self.earlier, self.later))
+        reading = column(
+            (self.reader, 1), row(legend, None, self.position, self.earlier, self.later)
+        )
         self.placeholder = Placeholder(
             column(
                 top,
@@ -87,9 +88,9 @@ class ScorePage(Page):
         session, fast = self.session, self.fast.isChecked()
 
         def work(report: Report) -> Scores:
-            run = partial(session.runner, priority=Priority.LONG)
+            run = session.runner(report, Priority.LONG)
             return Scores(
-                Scoring(models.required(session.project), run, chosen, fast=fast, report=report),
+                Scoring(models.required(session.project), run, chosen, fast=fast),
                 session.project.cache,
             )
 
@@ -116,8 +117,8 @@ class ScorePage(Page):
         self._first, total = first, document.classes.total()
         found = self.scores.sentences(document.name, first, _SHOWN)
         texts = [
-            text + ("\n\n" if place % _PARAGRAPH == 0 else " ")
-            for place, (text, _) in enumerate(found, 1)
+            text + ("\n\n" if index % _PARAGRAPH == 0 else " ")
+            for index, (text, _) in enumerate(found, 1)
         ]
         starts = accumulate(map(len, texts), initial=0)
         marks = [
@@ -125,7 +126,7 @@ class ScorePage(Page):
             for start, (text, score) in zip(starts, found, strict=False)
         ]
         self.reader.setHtml(passage.html("".join(texts), marks))
-        self.place.setText(f"{first + 1:,} to {first + len(found):,} of {total:,}")
+        self.position.setText(f"{first + 1:,} to {first + len(found):,} of {total:,}")
         self.earlier.setEnabled(first > 0)
         self.later.setEnabled(first + _SHOWN < total)
 

@@ -5,19 +5,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QListWidget
 
-from annotator.core import adapting, studies
-from annotator.core.study_plans import STUDIES
+from annotator.core.studies import adapting, runs
+from annotator.core.studies.jobs import Outcome
+from annotator.core.studies.plans import STUDIES
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
-from annotator.gui.tasks import Latest, Task
-from annotator.gui.widgets.basics import Line, button, card, column, fix_width, label, row
+from annotator.gui.tasks import BackgroundTask, LatestRequest
+from annotator.gui.widgets.basics import ElidedLabel, button, card, column, fix_width, label, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, Table
-from annotator.worker.orders import Outcome
-from annotator.worker.serving import Priority
+from annotator.gui.widgets.table import Column, TableView
+from annotator.worker.server import Priority
 from model_core.errors import UserError
 from model_core.metrics import TITLES
 
@@ -26,20 +26,20 @@ class StudiesPage(Page):
     def __init__(self, session: Session, loop: Loop) -> None:
         super().__init__()
         self.session, self.loop = session, loop
-        self.run: studies.Run | None = None
+        self.run: runs.StudyRun | None = None
         self._lexicon: Path | None = None
-        self._task: Task | None = None
+        self._task: BackgroundTask | None = None
         self._steps_shown = 0
         self.names = having(QListWidget(), accessibleName="Studies")
         self.names.addItems([each.title for each in STUDIES.values()])
         self.names.setCurrentRow(0)
-        self.question, self.state = Line(role="heading"), Line(role="muted")
+        self.question, self.state = ElidedLabel(role="heading"), ElidedLabel(role="muted")
         self.start = button("Run", self._start, "primary")
         self.words = button("Word list…", self._choose_words)
         self.plot = Plot()
         headline = session.scheme.headline
-        other = "mse" if session.scheme.continuous else "accuracy"
-        self.results = Table[Outcome](
+        other = session.scheme.group_metric
+        self.results = TableView[Outcome](
             "Results",
             [
                 Column(
@@ -90,7 +90,7 @@ class StudiesPage(Page):
             )
         )
         self.setFocusProxy(self.names)
-        self._preparing = Latest[studies.Run](session.tasks, self._adopt, self._refuse)
+        self._preparing = LatestRequest[runs.StudyRun](session.tasks, self._adopt, self._refuse)
         self.names.currentRowChanged.connect(self.invalidate)
         session.changed.connect(self.invalidate)
         session.reloaded.connect(self.invalidate)
@@ -107,7 +107,7 @@ class StudiesPage(Page):
         self.question.setText(STUDIES[name].question)
         self.words.setVisible(name == "baselines")
         self.start.setEnabled(False)
-        self._preparing.ask(lambda _: studies.Run(project, name, lexicon))
+        self._preparing.ask(lambda _: runs.StudyRun(project, name, lexicon))
 
     def _refuse(self, error: BaseException) -> None:
         if not isinstance(error, UserError):
@@ -116,7 +116,7 @@ class StudiesPage(Page):
         self.state.clear()
         self.placeholder.empty("Not yet", str(error))
 
-    def _adopt(self, run: studies.Run) -> None:
+    def _adopt(self, run: runs.StudyRun) -> None:
         self.run, seconds = run, run.seconds_left
         state = f"Scored on {run.validation_labels:,} validation sentences, with 95% intervals."
         if run.is_outdated:
@@ -141,9 +141,10 @@ class StudiesPage(Page):
 
     def _start(self) -> None:
         if run := self.run:
-            runner = partial(self.session.runner, priority=Priority.LONG)
             self._task = self.session.begin(
-                run.study.title, lambda report: run.finish(runner, report), lambda _: None
+                run.study.title,
+                lambda report: run.finish(self.session.runner(report, Priority.LONG)),
+                lambda _: None,
             )
             self._task.progressed.connect(self._follow)
             self._task.ended.connect(self._ended)
@@ -165,11 +166,11 @@ class StudiesPage(Page):
             self.invalidate()
 
     def _apply(self) -> None:
-        if self.run:
-            self.session.tell(
-                f"“{self.run.apply().name}” applies from the next round.", Retrain=self.loop.retrain
+        if (run := self.run) and (best := run.best):
+            text = f"“{best.name}” applies from the next round."
+            self.session.change(
+                lambda _: run.apply(), partial(self.session.tell, text, Retrain=self.loop.retrain)
             )
-            self.session.reload()
 
     def _save_table(self) -> None:
         if self.run:
@@ -188,7 +189,7 @@ class StudiesPage(Page):
         session = self.session
 
         def offer(adapted: adapting.Adapted) -> None:
-            use = {"Use it as the base": partial(self.loop.use_base, str(adapted.folder))}
+            use = {"Use it as the base": partial(self.session.use_base, str(adapted.folder))}
             session.noticed.emit(Notice(str(adapted.perplexity), use, topic="base"))
             session.tell_remarks(adapted.remarks)
 

@@ -1,17 +1,18 @@
 """Who labels, how far they agree, and the ties that wait for a decision."""
 
-from dataclasses import asdict
 from functools import partial
 
 from PySide6.QtWidgets import QCheckBox, QSpinBox, QTabWidget, QWidget
 
-from annotator.core import team
-from annotator.core.team import Agreement, Pair, Person
+from annotator.core.labeling import agreement
+from annotator.core.labeling.agreement import Agreement, Pair, PersonStats
+from annotator.core.labeling.browsing import Filter
+from annotator.core.project import Project
 from annotator.gui.dialogs import bundles
 from annotator.gui.dialogs.person import PersonDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.basics import (
     button,
     card,
@@ -27,9 +28,7 @@ from annotator.gui.widgets.basics import (
 from annotator.gui.widgets.browser import Browser
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.table import Column, Table
-from annotator.store.readers import Overlap
-from annotator.store.sentences import Filter
+from annotator.gui.widgets.table import Column, TableView
 
 _FIGURES = {
     "alpha": "Krippendorff’s alpha",
@@ -50,7 +49,9 @@ class TeamPage(Page):
         self.tabs.addTab(self._setup_tab(), "Working together")
         self.tabs.currentChanged.connect(self.invalidate)
         self.setLayout(column(self.tabs, margin=MARGIN))
-        self._measuring = Latest[Agreement](session.tasks, self._show)
+        self._measuring = LatestRequest[Agreement](
+            session.tasks, self._show, lambda error: self.measured.empty("Not measured", str(error))
+        )
         self.ties.found.connect(self._count_ties)
         session.reloaded.connect(self.invalidate)
         session.changed.connect(self.invalidate)
@@ -59,7 +60,7 @@ class TeamPage(Page):
         scheme = self.session.scheme
         self.figures = {name: label(role="title") for name in _FIGURES}
         shares = [_share_column(index, name) for index, name in enumerate(scheme.classes)]
-        self.people = Table[tuple[str, Person]](
+        self.people = TableView[tuple[str, PersonStats]](
             "Annotators",
             [
                 Column("Person or file", lambda p: p[0]),
@@ -74,7 +75,7 @@ class TeamPage(Page):
                 *shares,
             ],
         )
-        self.pairs = Table[Pair](
+        self.pairs = TableView[Pair](
             "Pairs of annotators",
             [
                 Column("Pair", lambda p: f"{p.first} and {p.second}"),
@@ -144,17 +145,15 @@ class TeamPage(Page):
                 None,
             ),
         )
-        url = session.project.database.engine.url
         live = (
             "To label together live, choose File, New project, and give the address of a "
             "PostgreSQL database. Colleagues do the same with the same address."
-            if not session.project.is_on_server
-            else (
-                f"This project is live on the database {url.database} at "
-                f"{url.host or 'this computer'}. Nobody is offered a sentence that a colleague "
-                "has open."
-            )
         )
+        if session.project.is_on_server:
+            live = (
+                f"This project is live on the database {session.project.server_name}. Nobody is "
+                "offered a sentence that a colleague has open."
+            )
         body = column(
             card("", fields, self.required, trust),
             by_file,
@@ -168,8 +167,8 @@ class TeamPage(Page):
         project = self.session.project
         self._name_ties()
         if self.tabs.currentIndex() == 0:
-            job = partial(team.measure, project)
-            self._measuring.ask(lambda report: self.session.file_worker.run(job, report))
+            job = partial(agreement.measure, project)
+            self._measuring.ask(self.session.on_files(job))
         elif self.tabs.currentIndex() == 1:
             self.ties.search(Filter(state="tied"), keep_place=True)
         is_typing = self.name.text() and (self.percent.hasFocus() or self.readers.hasFocus())
@@ -194,7 +193,10 @@ class TeamPage(Page):
         self.measured.fill()
 
     def _count_ties(self, found: int) -> None:
-        if not found:
+        if not found and self.session.tally.ties:
+            advice = "The tied sentences are shared with you, and show once you have labelled them."
+            self.ties.placeholder.empty("Your turn first", advice)
+        elif not found:
             self.ties.placeholder.empty(
                 "No ties", "A sentence whose votes have no majority waits here for a decision."
             )
@@ -206,15 +208,15 @@ class TeamPage(Page):
 
     def _save(self) -> None:
         project = self.session.project
-        overlap = Overlap(self.percent.value(), self.readers.value())
-        required = self.required.isChecked()
-        if (overlap, required) != (project.overlap, project.requires_agreement):
-            shared = {"overlap": asdict(overlap), "requires_agreement": required}
-            self.session.change(lambda _: project.share(**shared))
+        percent, readers = self.percent.value(), self.readers.value()
+        if (percent, readers) != (project.overlap.percent, project.overlap.readers):
+            self.session.change(partial(Project.set_overlap, percent=percent, readers=readers))
+        if (required := self.required.isChecked()) != project.requires_agreement:
+            self.session.change(partial(Project.share, requires_agreement=required))
 
 
-def _share_column(index: int, name: str) -> Column[tuple[str, Person]]:
-    def share(person: tuple[str, Person]) -> str:
+def _share_column(index: int, name: str) -> Column[tuple[str, PersonStats]]:
+    def share(person: tuple[str, PersonStats]) -> str:
         return f"{person[1].classes[index] / max(person[1].classes.total(), 1):.0%}"
 
     return Column(name, share, 5, is_number=True)

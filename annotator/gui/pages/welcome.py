@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel, QWidget
 from annotator import assets
 from annotator.gui import preferences
 from annotator.gui.widgets.basics import button, column, fix_width, holding, label, row
-from annotator.gui.widgets.table import Column, Table
+from annotator.gui.widgets.table import Column, TableView
 
 
 class Welcome(QWidget):
@@ -25,7 +25,7 @@ class Welcome(QWidget):
         icon.setPixmap(QIcon(str(assets.path("icon.svg"))).pixmap(52))
         self.new, self.demo = button("New project…", new, "primary"), button("Try the demo", demo)
         self.heading = label("Recent projects", "heading")
-        self.recent = Table[Path](
+        self.recent = TableView[Path](
             "Recent projects",
             [Column("", lambda p: p.name, 22), Column("", lambda p: str(p.parent))],
         )

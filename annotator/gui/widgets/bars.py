@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import Line, column, label, row
+from annotator.gui.widgets.basics import ElidedLabel, column, label, row
 from model_core.arrays import Floats
-from model_core.reading import settled_at
+from model_core.predictions import settled_at
 from model_core.schemes import Scheme
 
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -57,8 +57,8 @@ class Bars(QWidget):
         length, thickness = self.width() - left - right, min(10.0, height - 4)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for place, (name, parts, figure) in enumerate(self.bars):
-                line = QRectF(0, place * height, self.width(), height)
+            for index, (name, parts, figure) in enumerate(self.bars):
+                line = QRectF(0, index * height, self.width(), height)
                 painter.setPen(theme.color("muted"))
                 painter.drawText(
                     line, _LEFT, metrics.elidedText(name, Qt.TextElideMode.ElideRight, left - 6)
@@ -92,14 +92,14 @@ class PredictionView(QWidget):
     def __init__(self, scheme: Scheme) -> None:
         super().__init__()
         self.scheme = scheme
-        self.speaker = Line(role="muted")
-        self.speaker.setAlignment(_RIGHT)
+        self.model_name = ElidedLabel(role="muted")
+        self.model_name.setAlignment(_RIGHT)
         self.message = label(role="muted", wrap=True)
         self.classes = Bars("Probability of each class")
         self.by_layer = label("By layer", "heading")
         self.layers = Bars("Prediction of each layer", compact=True)
         self.remark = label(role="muted", wrap=True)
-        heading = row(label("Model’s view", "heading"), (self.speaker, 1))
+        heading = row(label("Model’s view", "heading"), (self.model_name, 1))
         self.setLayout(
             column(
                 heading,
@@ -118,17 +118,17 @@ class PredictionView(QWidget):
         return not self.classes.isHidden()
 
     def show_message(self, text: str) -> None:
-        self.speaker.clear()
+        self.model_name.clear()
         self.message.setText(text)
         self._reveal(self.message)
 
-    def show_layers(self, speaker: str, layers: Floats, cut_short: bool) -> None:
+    def show_layers(self, model_name: str, layers: Floats, cut_short: bool) -> None:
         """`layers`: [depth, width], the last being the model's own answer."""
         scheme, depth = self.scheme, len(layers)
         shares = scheme.probabilities(layers)
         values = scheme.values(layers)
         polarity = scheme.polarity.tolist()
-        self.speaker.setText(f"{speaker}: {values[-1]:+.2f}" if scheme.continuous else speaker)
+        self.model_name.setText(f"{model_name}: {scheme.show(values[-1])}")
         top = zip(scheme.classes, shares[-1].tolist(), polarity, strict=True)
         self.classes.show_bars(
             [(name, [(share, tone)], f"{share:.0%}") for name, share, tone in top][::-1]

@@ -24,7 +24,7 @@ from annotator.gui.qt import having
 
 W = TypeVar("W", bound=QWidget)
 Part = QWidget | QLayout | None  # None is stretchy space
-Item = Part | tuple[QWidget | QLayout, int]  # with how much of the spare room it takes
+LayoutItem = Part | tuple[QWidget | QLayout, int]  # with how much of the spare room it takes
 
 
 def styled(widget: W, role: str) -> W:
@@ -37,7 +37,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False) -> QLabel:
     return styled(QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap), role)
 
 
-class Line(QLabel):
+class ElidedLabel(QLabel):
     """One line that gives way with an ellipsis instead of widening the window."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
@@ -128,11 +128,11 @@ class Choice(QComboBox):
         self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
 
 
-def row(*items: Item, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+def row(*items: LayoutItem, spacing: int = 8, margin: int = 0) -> QBoxLayout:
     return _box(QBoxLayout.Direction.LeftToRight, items, spacing, margin)
 
 
-def column(*items: Item, spacing: int = 8, margin: int = 0) -> QBoxLayout:
+def column(*items: LayoutItem, spacing: int = 8, margin: int = 0) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, items, spacing, margin)
 
 
@@ -153,7 +153,7 @@ def holding(layout: QLayout, role: str = "") -> QFrame:
     return frame
 
 
-def card(title: str, *items: Item) -> QFrame:
+def card(title: str, *items: LayoutItem) -> QFrame:
     heading = [label(title, "heading")] if title else []
     return holding(column(*heading, *items, margin=14), "card")
 
@@ -185,7 +185,7 @@ def capital(text: str) -> str:
 
 
 def _box(
-    direction: QBoxLayout.Direction, items: tuple[Item, ...], spacing: int, margin: int
+    direction: QBoxLayout.Direction, items: tuple[LayoutItem, ...], spacing: int, margin: int
 ) -> QBoxLayout:
     layout = QBoxLayout(direction)
     layout.setSpacing(spacing)

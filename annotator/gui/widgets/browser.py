@@ -1,25 +1,24 @@
 """A table of sentences that pages from the database, beside the record of the selected one."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
+from annotator.core.labeling import browsing
+from annotator.core.labeling.browsing import Filter, SortOrder
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.basics import column, row
 from annotator.gui.widgets.page import MARGIN, Placeholder
-from annotator.gui.widgets.record import Record
-from annotator.gui.widgets.table import Column, Table, label_column
-from annotator.store import sentences
+from annotator.gui.widgets.record import SentencePanel
+from annotator.gui.widgets.table import Column, TableView, label_column
 from annotator.store.records import Change, Sentence
-from annotator.store.sentences import Filter, Order
 
 _PAGE = 100
-_MOST_KNOWN = 5000
-_ORDERS: tuple[Order, ...] = ("text", "value", "agreement", "votes", "split", "note")
+_MAX_KNOWN = 5000
+_ORDERS: tuple[SortOrder, ...] = ("text", "value", "agreement", "votes", "split", "note")
 
 
 class Paged(Sequence[Sentence]):
@@ -43,14 +42,14 @@ class Paged(Sequence[Sentence]):
     def __len__(self) -> int:
         return len(self.ids)
 
-    def __getitem__(self, place: Any) -> Any:
-        id_ = self.ids[place]
-        if (page := place // _PAGE) not in self._asked:
+    def __getitem__(self, index: Any) -> Any:
+        id_ = self.ids[index]
+        if (page := index // _PAGE) not in self._asked:
             self._ask(page)
         return self._project.reader.sees(self._known.get(id_) or _absent(id_, "…"))
 
     def _ask(self, page: int) -> None:
-        if len(self._known) > _MOST_KNOWN:
+        if len(self._known) > _MAX_KNOWN:
             self._known.clear()
             self.show(self.ids)
         self._asked.add(page)
@@ -62,7 +61,7 @@ class Paged(Sequence[Sentence]):
             if self._project.is_on_server:
                 self._arrived()
 
-        self._lane.run(lambda: list(sentences.each(self._project.database, ids)), keep)
+        self._lane.run(lambda: browsing.read(self._project, ids), keep)
 
 
 def _absent(id_: int, text: str) -> Sentence:
@@ -79,7 +78,7 @@ class Browser(QWidget):
         self.session = session
         self._where = Filter()
         self._rows = Paged(session, self._show_current)
-        self.table = Table[Sentence](
+        self.table = TableView[Sentence](
             name,
             [
                 Column("Sentence", lambda s: f"[{s.target}] {s.text}" if s.target else s.text),
@@ -107,37 +106,36 @@ class Browser(QWidget):
         header.setSectionsClickable(rank is None)
         header.setSortIndicatorClearable(True)
         header.sortIndicatorChanged.connect(lambda: self.search(self._where))
-        self.record = Record(session, self)
+        self.record = SentencePanel(session, self)
         self.placeholder = Placeholder(row((self.table, 1), self.record, spacing=MARGIN))
         self.setLayout(column(self.placeholder))
         self.setFocusProxy(self.table)
-        self._finding = Latest[tuple[Sequence[int], int]](
+        self._finding = LatestRequest[tuple[Sequence[int], int]](
             session.tasks, lambda found: self.show_ids(*found)
         )
         self.table.selected.connect(self._show_current)
         session.changed.connect(self._follow)
 
     def search(self, where: Filter, *, keep_place: bool = False) -> None:
-        where = replace(where, reader=self.session.project.reader)
         self._where, header = where, self.table.horizontalHeader()
-        section, database = header.sortIndicatorSection(), self.session.project.database
-        order: Order = _ORDERS[section] if 0 <= section < len(_ORDERS) else "position"
+        section = header.sortIndicatorSection()
+        order: SortOrder = _ORDERS[section] if 0 <= section < len(_ORDERS) else "position"
         descending = (
             order != "position" and header.sortIndicatorOrder() == Qt.SortOrder.DescendingOrder
         )
-        current, place = self.table.current, self.table.currentIndex().row()
+        current, index = self.table.current, self.table.currentIndex().row()
 
         def find(_: object) -> tuple[Sequence[int], int]:
-            ids = sentences.find(database, where, order, descending=descending)
+            ids = browsing.matching(self.session.project, where, order, descending=descending)
             if not (keep_place and current):
                 return ids, 0
-            return ids, ids.index(current.id) if current.id in ids else place
+            return ids, ids.index(current.id) if current.id in ids else index
 
         self._finding.ask(find)
 
-    def show_ids(self, ids: Sequence[int], place: int = 0) -> None:
+    def show_ids(self, ids: Sequence[int], index: int = 0) -> None:
         self._rows.show(ids)
-        self.table.show_items(self._rows, place)
+        self.table.show_items(self._rows, index)
         self.placeholder.fill()
         self.found.emit(len(ids))
 
@@ -154,5 +152,5 @@ class Browser(QWidget):
 
     def _without_label(self, sentence: Sentence) -> str:
         if self.session.project.reader.is_awaited(sentence):
-            return "your turn"
+            return "(your turn)"
         return "tied" if sentence.tied else "skipped" if sentence.skips else ""

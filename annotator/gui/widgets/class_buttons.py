@@ -26,7 +26,7 @@ class ClassButtons(QWidget):
         if large:
             across = 5 if len(scheme.classes) < 6 else 3
         else:
-            across = 3 if scheme.continuous or max(map(len, scheme.classes)) < 9 else 2
+            across = 3 if max(len(scheme.show(value)) for value in scheme.choices) < 9 else 2
         self._padding = 13 if large else 6
         self.buttons = [button("", partial(give, value)) for value in scheme.choices]
         grid = having(QGridLayout(self), spacing=10 if large else 6)
@@ -45,11 +45,7 @@ class ClassButtons(QWidget):
     def _dress(self) -> None:
         scheme = self.scheme
         for index, (each, polarity) in enumerate(zip(self.buttons, scheme.polarity, strict=True)):
-            name = (
-                scheme.show(scheme.choices[index])
-                if scheme.continuous
-                else capital(scheme.classes[index])
-            )
+            name = capital(scheme.show(scheme.choices[index]))
             each.setText(literal(f"{keys.key(f'class{index}')}   {name}"))
             tone, surface = theme.tone(polarity), theme.color("surface")
             rest, hover = (theme.blend(surface, tone, share).name() for share in (0.13, 0.26))

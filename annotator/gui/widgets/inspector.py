@@ -2,19 +2,19 @@
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from annotator.core import evaluation
-from annotator.core.evaluation import View
+from annotator.core.learning import evaluation
+from annotator.core.learning.evaluation import View
 from annotator.gui.qt import timer
 from annotator.gui.session import Session
-from annotator.gui.tasks import Latest
+from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.bars import PredictionView
 from annotator.gui.widgets.basics import column, fix_width, label, row, scrolling
-from annotator.gui.widgets.passage import Passage
-from annotator.worker.serving import Priority
+from annotator.gui.widgets.passage import MarkedText
+from annotator.worker.server import Priority
 from model_core.texts import Text
 
 _TYPING_PAUSE_MS = 250
-_LONGEST = 3000
+_MAX_LENGTH = 3000
 
 
 class Inspector(QWidget):
@@ -25,7 +25,7 @@ class Inspector(QWidget):
         self.editor = QPlainTextEdit(placeholderText="Type any sentence", tabChangesFocus=True)
         self.editor.setAccessibleName("Sentence to try")
         self.editor.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 26)
-        self.words = Passage("The words that drove the prediction")
+        self.words = MarkedText("The words that drove the prediction")
         self.legend = label(
             "Blue words push towards positive; orange, underlined ones towards negative.",
             "muted",
@@ -38,7 +38,7 @@ class Inspector(QWidget):
             self.editor, (scrolling(column(self.words, self.legend, None)), 1), self.beneath
         )
         self.setLayout(row((left, 1), self.prediction, spacing=18))
-        self._asking = Latest[View | None](
+        self._asking = LatestRequest[View | None](
             session.tasks, self._show, lambda error: self.prediction.show_message(str(error))
         )
         self._pause = timer(self, _TYPING_PAUSE_MS, self._ask)
@@ -58,7 +58,7 @@ class Inspector(QWidget):
         self.prediction.show_message(message)
 
     def _ask(self) -> None:
-        text, session = Text(self.editor.toPlainText()[:_LONGEST], self.target), self.session
+        text, session = Text(self.editor.toPlainText()[:_MAX_LENGTH], self.target), self.session
         self._text = text.text
         if not text.text.strip():
             self._asking.drop()

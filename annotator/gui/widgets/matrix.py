@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import Line, button, label
+from annotator.gui.widgets.basics import ElidedLabel, button, label
 from model_core.arrays import Floats, Ints
 from model_core.schemes import Scheme
 
@@ -24,13 +24,13 @@ class Matrix(QWidget):
         grid.addWidget(label(across, "muted"), 0, 1, 1, size, centered)
         grid.addWidget(label(down, "muted"), 1, 0)
         for index, name in enumerate(scheme.classes):
-            heading = Line(str(index + 1) if size > 3 else name)
+            heading = ElidedLabel(str(index + 1) if size > 3 else name)
             heading.setAlignment(centered)
             grid.addWidget(heading, 1, index + 1)
             grid.addWidget(label(f"{index + 1}  " * (size > 3) + name[:14]), index + 2, 0)
             grid.setColumnStretch(index + 1, 1)
             for other, second in enumerate(scheme.classes):
-                cell = button("", lambda place=(index, other): self._toggle(place))  # type: ignore[misc]
+                cell = button("", lambda pair=(index, other): self._toggle(pair))  # type: ignore[misc]
                 cell.setAccessibleName(f"{down} {name}, {across} {second}")
                 cell.setCheckable(clickable)
                 cell.setEnabled(clickable)
@@ -49,18 +49,18 @@ class Matrix(QWidget):
         self.selection = None
         self._dress()
 
-    def _toggle(self, place: tuple[int, int]) -> None:
-        self.selection = None if self.selection == place else place
+    def _toggle(self, pair: tuple[int, int]) -> None:
+        self.selection = None if self.selection == pair else pair
         self._dress()
         self.chosen.emit()
 
     def _dress(self) -> None:
         colors = theme.state.colors
-        for place, share in self._shares.items():
-            hue = theme.color("accent" if place[0] == place[1] else "problem")
+        for pair, share in self._shares.items():
+            hue = theme.color("accent" if pair[0] == pair[1] else "problem")
             shade = theme.blend(theme.color("window"), hue, 0.55 * share).name()
-            self.cells[place].setChecked(place == self.selection)
-            self.cells[place].setStyleSheet(
+            self.cells[pair].setChecked(pair == self.selection)
+            self.cells[pair].setStyleSheet(
                 f"QPushButton {{ background: {shade}; color: {colors.text}; min-width: 24px;"
                 f" border: 2px solid transparent; padding: {self._padding}px 0 }}"
                 f"QPushButton:hover, QPushButton:focus {{ border-color: {colors.edge} }}"

@@ -33,7 +33,7 @@ def tinted(start: int, end: int, polarity: float) -> Mark:
     return start, end, f"background: {theme.tint(polarity).name()}{line}"
 
 
-class Passage(QLabel):
+class MarkedText(QLabel):
     def __init__(self, name: str, role: str = "passage") -> None:
         super().__init__()
         having(self, textFormat=Qt.TextFormat.RichText, wordWrap=True, accessibleName=name)

@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from annotator.core.labeling import browsing
 from annotator.core.project import Project
 from annotator.gui import keys
 from annotator.gui.qt import having
@@ -21,10 +22,8 @@ from annotator.gui.widgets.basics import (
     scrolling,
 )
 from annotator.gui.widgets.class_buttons import ClassButtons
-from annotator.gui.widgets.passage import Passage
-from annotator.store import annotations
+from annotator.gui.widgets.passage import MarkedText
 from annotator.store.records import Annotation, Sentence
-from annotator.store.status import standing, with_status
 from model_core.agreement import LEVELS
 from model_core.schemes import Scheme
 
@@ -32,13 +31,13 @@ _HISTORY = 60
 _AWAITED = "Colleagues’ labels show once you have given yours."
 
 
-class Record(QWidget):
+class SentencePanel(QWidget):
     def __init__(self, session: Session, keys_in: QWidget) -> None:
         super().__init__()
         self.session = session
         self.sentence: Sentence | None = None
         self._reading = session.lane()
-        self.text, self.verdict = Passage("Selected sentence"), label(role="heading", wrap=True)
+        self.text, self.verdict = MarkedText("Selected sentence"), label(role="heading", wrap=True)
         self.history = label(role="muted", wrap=True)
         self.classes = ClassButtons(session.scheme, self._correct, keys_in)
         levels = {None: "Agreement not stated"} | {level: f"Agreement {level}%" for level in LEVELS}
@@ -84,22 +83,15 @@ class Record(QWidget):
         self.flag.setChecked(sentence.flagged)
         if not self.note.hasFocus():
             self.note.setText(sentence.note)
-        self._reading.run(
-            lambda: annotations.histories(project.database, [sentence.id]).get(sentence.id, []),
-            partial(self._show_history, sentence),
-        )
+        read = partial(browsing.history, project, sentence)
+        self._reading.run(read, lambda found: self._show_history(sentence, *found))
 
-    def _show_history(self, sentence: Sentence, history: list[Annotation]) -> None:
+    def _show_history(
+        self, sentence: Sentence, history: list[Annotation], own: Annotation | None
+    ) -> None:
         if sentence != self.sentence:
             return
         project = self.session.project
-        # The history may be newer than the sentence, and hold a vote that it lacks.
-        now = with_status(sentence, history, project.scheme.continuous)
-        if project.reader.is_awaited(now):
-            history = [
-                e for e in history if e.annotator == project.me.id or e.kind in ("flag", "note")
-            ]
-        own = standing(history).get(("vote", project.me.id))
         self.history.setText("\n\n".join(_describe(e, project) for e in history[::-1][:_HISTORY]))
         self.withdraw.setText(
             "Withdraw the decision"

@@ -17,22 +17,22 @@ _REACH = 8  # pixels, within which the pointer is on a point
 
 
 class Scatter(QWidget):
-    dragged = Signal(object)  # the places of the points inside
+    dragged = Signal(object)  # the indices of the points inside
 
     def __init__(self, name: str, describe: Callable[[int], str]) -> None:
         super().__init__()
         having(self, accessibleName=name, mouseTracking=True, cursor=Qt.CursorShape.CrossCursor)
         self._describe = describe
-        self._places: Floats = np.zeros((0, 2))
+        self._points: Floats = np.zeros((0, 2))
         self._names: Sequence[tuple[Floats, str]] = ()
         self._layers: Sequence[tuple[Ints, QColor]] = ()
         self._selected: Ints = np.zeros(0, int)
         self._corners: list[QPointF] = []
         self._picture: QPixmap | None = None
 
-    def show_points(self, places: Floats, names: Sequence[tuple[Floats, str]]) -> None:
+    def show_points(self, points: Floats, names: Sequence[tuple[Floats, str]]) -> None:
         """Within the unit square."""
-        self._places, self._names, self._layers = places, names, ()
+        self._points, self._names, self._layers = points, names, ()
         self.select(np.zeros(0, int))
 
     def color(self, layers: Sequence[tuple[Ints, QColor]]) -> None:
@@ -40,8 +40,8 @@ class Scatter(QWidget):
         self._layers, self._picture = layers, None
         self.update()
 
-    def select(self, places: Ints) -> None:
-        self._selected, self._picture = places, None
+    def select(self, indices: Ints) -> None:
+        self._selected, self._picture = indices, None
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -62,33 +62,33 @@ class Scatter(QWidget):
         if self._corners:
             self._corners[1] = event.position()
             self.update()
-        elif len(self._places):
-            distances = np.hypot(*(self._pixels(self._places) - event.position().toTuple()).T)
+        elif len(self._points):
+            distances = np.hypot(*(self._pixels(self._points) - event.position().toTuple()).T)
             text = tooltip(self._describe(int(distances.argmin()))) * bool(distances.min() < _REACH)
             QToolTip.showText(event.globalPosition().toPoint(), text, self)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._corners:
             low, high = np.sort([self._corners[0].toTuple(), event.position().toTuple()], axis=0)
-            pixels, self._corners = self._pixels(self._places), []
+            pixels, self._corners = self._pixels(self._points), []
             self.dragged.emit(np.flatnonzero(((low <= pixels) & (pixels <= high)).all(1)))
 
-    def _pixels(self, places: Floats) -> Floats:
-        return _MARGIN + places * (self.width() - 2 * _MARGIN, self.height() - 2 * _MARGIN)
+    def _pixels(self, points: Floats) -> Floats:
+        return _MARGIN + points * (self.width() - 2 * _MARGIN, self.height() - 2 * _MARGIN)
 
     def _drawn(self) -> QPixmap:
         picture = QPixmap(self.size() * self.devicePixelRatio())
         picture.setDevicePixelRatio(self.devicePixelRatio())
         picture.fill(Qt.GlobalColor.transparent)
-        pixels, size = self._pixels(self._places), 5 if len(self._places) > 1500 else 8
+        pixels, size = self._pixels(self._points), 5 if len(self._points) > 1500 else 8
         with QPainter(picture) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for members, color in self._layers:
                 is_lit = np.isin(members, self._selected) | (not len(self._selected))
                 faded = theme.blend(theme.color("surface"), color, 0.25)
-                for points, shade in ((members[~is_lit], faded), (members[is_lit], color)):
+                for some, shade in ((members[~is_lit], faded), (members[is_lit], color)):
                     painter.setPen(QPen(shade, size, c=Qt.PenCapStyle.RoundCap))
-                    painter.drawPoints([QPointF(x, y) for x, y in pixels[points].tolist()])
+                    painter.drawPoints([QPointF(x, y) for x, y in pixels[some].tolist()])
             self._write_names(painter)
         return picture
 
@@ -96,9 +96,9 @@ class Scatter(QWidget):
         backing, taken = theme.color("surface"), list[QRectF]()
         backing.setAlphaF(0.85)
         painter.setFont(self.font())
-        for place, name in self._names:
+        for point, name in self._names:
             box = QRectF(self.fontMetrics().boundingRect(name)).adjusted(-5, -1, 5, 1)
-            box.moveCenter(QPointF(*self._pixels(place)))
+            box.moveCenter(QPointF(*self._pixels(point)))
             box.moveLeft(min(max(box.left(), 0), self.width() - box.width()))
             if not any(box.intersects(other) for other in taken):
                 taken.append(box)

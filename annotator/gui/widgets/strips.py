@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
-from annotator.gui.tasks import Task
+from annotator.gui.tasks import BackgroundTask
 from annotator.gui.widgets.basics import (
-    Line,
+    ElidedLabel,
     button,
     column,
     counted,
@@ -78,7 +78,7 @@ class Gauge(QWidget):
         self.left = label(role="muted")
         self.setLayout(row(self.bar, self.left))
 
-    def follow(self, task: Task) -> None:
+    def follow(self, task: BackgroundTask) -> None:
         progress, seconds = task.latest, task.seconds_left
         self.bar.setMaximum(1000 if progress.total else 0)
         self.bar.setValue(int(1000 * progress.done / progress.total) if progress.total else 0)
@@ -88,10 +88,10 @@ class Gauge(QWidget):
 
 
 class Activity(QFrame):
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: BackgroundTask) -> None:
         super().__init__()
         self.task = task
-        self.stage, self.gauge = Line(task.title), Gauge()
+        self.stage, self.gauge = ElidedLabel(task.title), Gauge()
         line = row((self.stage, 1), self.gauge, button("Cancel", self._cancel, "quiet"))
         line.setContentsMargins(18, 3, 10, 3)
         styled(self, "footer").setLayout(line)
@@ -117,7 +117,7 @@ class StatusStrip(QFrame):
         super().__init__()
         self.session, self.loop = session, loop
         self.count = label(role="heading")
-        self.state = Line(role="muted")
+        self.state = ElidedLabel(role="muted")
         self.score = label(role="muted")
         self.gauge = Gauge()
         self.pause = button("Pause", loop.toggle_pause, "quiet")
@@ -184,8 +184,8 @@ def describe(session: Session, loop: Loop) -> str:
         return (
             "Ranking sentences" if loop.step == "rank" else "Looking through the rest of the pool"
         )
-    if loop.due is None or not session.tally.sentences:
+    if (due := loop.scheduler.due) is None or not session.tally.sentences:
         return ""
-    if loop.due.labels_to_go:
-        return f"Next round in {counted(loop.due.labels_to_go, 'training label')}"
-    return "A round needs two different labels" if loop.due.needs_variety else "A round is due"
+    if due.labels_to_go:
+        return f"Next round in {counted(due.labels_to_go, 'training label')}"
+    return "A round needs two different labels" if due.needs_variety else "A round is due"

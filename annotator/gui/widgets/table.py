@@ -14,7 +14,7 @@ from annotator.gui.widgets.basics import tooltip
 from model_core.schemes import Scheme
 
 T = TypeVar("T")
-Index = QModelIndex | QPersistentModelIndex
+_ModelIndex = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
@@ -52,10 +52,10 @@ class _Model(QAbstractTableModel):
         self.columns: Sequence[Column[Any]] = ()
         self.items: Sequence[Any] = ()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: _ModelIndex = _ROOT) -> int:
         return len(self.items)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: _ModelIndex = _ROOT) -> int:
         return len(self.columns)
 
     def headerData(
@@ -66,7 +66,7 @@ class _Model(QAbstractTableModel):
             return column.title if role == _Role.DisplayRole else _alignment(column, role)
         return None
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: _ModelIndex, role: int = _Role.DisplayRole) -> Any:
         column = self.columns[index.column()]
         if role == _Role.DisplayRole:
             return " ".join(column.text(self.items[index.row()])[:400].split())
@@ -95,7 +95,7 @@ def _dot(polarity: float) -> QPixmap:
     return dot
 
 
-class Table(QTableView, Generic[T]):
+class TableView(QTableView, Generic[T]):
     selected = Signal()
 
     def __init__(self, name: str, columns: Sequence[Column[T]] = (), *, lines: int = 1) -> None:
@@ -120,8 +120,8 @@ class Table(QTableView, Generic[T]):
 
     @property
     def current(self) -> T | None:
-        place = self.currentIndex().row()
-        return self.items[place] if 0 <= place < len(self.items) else None
+        index = self.currentIndex().row()
+        return self.items[index] if 0 <= index < len(self.items) else None
 
     def set_columns(self, columns: Sequence[Column[T]]) -> None:
         self._model.beginResetModel()
@@ -146,12 +146,12 @@ class Table(QTableView, Generic[T]):
     def _fit(self) -> None:
         metrics, header = self.fontMetrics(), self.horizontalHeader()
         self.verticalHeader().setDefaultSectionSize(self._lines * metrics.lineSpacing() + 12)
-        for place, column in enumerate(self._model.columns):
+        for index, column in enumerate(self._model.columns):
             mode = QHeaderView.ResizeMode
-            header.setSectionResizeMode(place, mode.Interactive if column.width else mode.Stretch)
+            header.setSectionResizeMode(index, mode.Interactive if column.width else mode.Stretch)
             if column.width:
                 widest = max(
                     metrics.horizontalAdvance("0") * column.width,
                     metrics.horizontalAdvance(column.title),
                 )
-                header.resizeSection(place, widest + 22)
+                header.resizeSection(index, widest + 22)

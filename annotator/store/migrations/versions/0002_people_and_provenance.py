@@ -16,7 +16,7 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("joined_at", sa.Double(), nullable=False),
         sa.Column("renamed", sa.Integer(), server_default="0", nullable=False),
-        _flag("has_desk"),
+        _flag("has_desktop"),
     )
     op.create_table(
         "guideline_supplies",

@@ -1,0 +1,1 @@
+"""Search by meaning, and comparing and tuning sentence encoders."""

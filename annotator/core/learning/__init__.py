@@ -1,0 +1,1 @@
+"""What the model does: rounds and when they run, ranking, evaluation and simulation."""

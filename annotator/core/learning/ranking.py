@@ -1,0 +1,147 @@
+"""The ranked queue, and the shortlist that keeps it quick in a pool of any size.
+
+A ranking scores only the shortlist: the sentences that were most in doubt last time, topped up with
+fresh ones. In idle time a sweep walks the rest of the pool and promotes the doubtful ones.
+"""
+
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from random import Random
+
+from annotator.core.learning import jobs, models
+from annotator.core.learning.jobs import Pick, Ranked, Shortlist
+from annotator.core.learning.models import ActiveModel
+from annotator.core.project import Project
+from annotator.files import read_json, write_json
+from annotator.store.records import Sentence
+from annotator.store.sentences import pages
+from annotator.worker.runner import Runner
+from model_core import hub
+
+SHORTLIST = 3000
+_FRESH = 300  # of the shortlist, each time
+_FIRST_SHORTLIST = 500  # so that the very first ranking comes in seconds
+_SWEPT, _PROMOTED = 1000, 50
+
+
+@dataclass(frozen=True)
+class Ranking:
+    model: str = ""  # its title
+    model_key: str = ""
+    round: str | None = None
+    strategy: str = ""
+    picks: list[Pick] = field(default_factory=list)
+    shortlist: list[int] = field(default_factory=list)
+    cursor: int = -1  # the id that fresh sentences are taken after
+    swept: bool = False  # the cursor has been through the whole pool
+    is_neural: bool = False
+
+    def is_by(self, model: ActiveModel, project: Project) -> bool:
+        return (self.model_key, self.strategy) == (model.key, project.settings.strategy)
+
+
+def load(project: Project) -> Ranking:
+    with suppress(OSError, ValueError, TypeError, KeyError):  # it is only a cache
+        values = read_json(project.cache / "ranking.json")
+        return Ranking(**values | {"picks": [Pick(*pick) for pick in values["picks"]]})
+    return Ranking()
+
+
+def rank(project: Project, run: Runner, seed: int = 0) -> Ranking:
+    model = models.active_model(project)
+    previous = load(project)
+    size = SHORTLIST if previous.shortlist else _FIRST_SHORTLIST
+    listed, previous = shortlist(project, previous, seed, size)
+    labels = models.stand_in_labels(project, model)
+    ranked = run(partial(jobs.rank, project.scheme, model.spec, labels, listed))
+    return adopt(project, previous, ranked, model, listed.strategy)
+
+
+def current_ranking(project: Project, run: Runner, wanted: int) -> Ranking:
+    """The stored one while it has `wanted` sentences left: then no model is loaded."""
+    stored, pool = load(project), project.pool()
+    if stored.is_by(models.active_model(project), project):
+        left = len(pool.among([pick.id for pick in stored.picks]))
+        if left >= wanted or len(stored.picks) == len(stored.shortlist):
+            return stored
+    if not pool.after(-1, "train", 1):
+        return stored
+    try:
+        models.fetch_base(project, run)
+    except hub.Unavailable as error:
+        run.tell(f"{error} Word counts stand in.")
+    return rank(project, run)
+
+
+def shortlist(
+    project: Project, previous: Ranking, seed: int, size: int = SHORTLIST
+) -> tuple[Shortlist, Ranking]:
+    """The sentences to score now, and `previous` with its cursor moved past the fresh ones."""
+    pool = project.pool()
+    if project.settings.strategy == "random":  # any sample will do, except the doubtful one
+        size = _FIRST_SHORTLIST
+        previous = replace(previous, shortlist=[], cursor=Random(seed).getrandbits(63))
+    still_open: dict[int, Sentence] = {}
+    for page in pages(previous.shortlist):
+        still_open |= pool.among(page)
+    kept = [still_open[id_] for id_ in previous.shortlist if id_ in still_open]
+    kept = [each for each in kept if each.split == "train"][: size - _FRESH]
+    fresh, previous = _advance(project, previous, size - len(kept))
+    chosen = {each.id: each.input for each in kept + fresh if not each.votes}
+    return Shortlist(list(chosen), list(chosen.values()), project.settings.strategy, seed), previous
+
+
+def adopt(
+    project: Project, previous: Ranking, ranked: Ranked, model: ActiveModel, strategy: str
+) -> Ranking:
+    adopted = replace(
+        previous,
+        model=model.title(ranked.by),
+        model_key=model.key,
+        round=model.round.id if model.round else None,
+        strategy=strategy,
+        picks=ranked.picks,
+        shortlist=ranked.by_doubt,
+        is_neural=ranked.by == "model",
+    )
+    return _save(project, adopted)
+
+
+def sweep(project: Project, run: Runner) -> Ranking:
+    """Score one more stretch of the pool. The queue is left as it is until the next ranking."""
+    spec = models.active_model(project).spec
+    fresh, moved = _advance(project, load(project), _SWEPT, wrap=False)
+    listed = set(moved.shortlist)
+    fresh = [each for each in fresh if each.id not in listed]
+    indices = (
+        run(partial(jobs.sweep, spec, [each.input for each in fresh])) if spec and fresh else []
+    )
+    doubtful = [fresh[index].id for index in indices[:_PROMOTED]]
+    latest = load(project)  # a command may have ranked meanwhile
+    shortlist = (doubtful + latest.shortlist)[:SHORTLIST]
+    return _save(
+        project, replace(latest, shortlist=shortlist, cursor=moved.cursor, swept=moved.swept)
+    )
+
+
+def invalidate(project: Project) -> None:
+    """After an import: the queue may miss better sentences, and the sweep has new ground."""
+    _save(project, replace(load(project), strategy="", cursor=-1, swept=False))
+
+
+def _advance(
+    project: Project, ranking: Ranking, count: int, *, wrap: bool = True
+) -> tuple[list[Sentence], Ranking]:
+    pool = project.pool()
+    found = pool.after(ranking.cursor, "train", count)
+    at_end = len(found) < count
+    if at_end and wrap:
+        found += pool.after(-1, "train", count - len(found), stop=ranking.cursor)
+    cursor = found[-1].id if found else ranking.cursor
+    return found, replace(ranking, cursor=cursor, swept=ranking.swept or at_end)
+
+
+def _save(project: Project, ranking: Ranking) -> Ranking:
+    write_json(project.cache / "ranking.json", vars(ranking), indent=None)
+    return ranking

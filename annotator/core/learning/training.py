@@ -1,0 +1,114 @@
+"""Running a round: from the labels as they stand to a new model and a new queue."""
+
+import time
+from dataclasses import replace
+from functools import partial
+
+from annotator import manifests
+from annotator.core.learning import gpu_check, jobs, leaks, models, ranking, rounds
+from annotator.core.learning.model_spec import ModelSpec
+from annotator.core.learning.models import ActiveModel
+from annotator.core.learning.rounds import Round
+from annotator.core.project import Project
+from annotator.files import PARTIAL, published, remove
+from annotator.store.status import new_id
+from annotator.worker.runner import Runner
+from model_core import pacing
+from model_core.errors import UserError
+from model_core.examples import Examples, require_variety
+from model_core.learned import Learned
+
+
+def train(project: Project, run: Runner, seed: int = 0) -> Round:
+    started_at, began = time.time(), time.monotonic()
+    labels = models.labels(project, "train")
+    require_variety((label.value for label in labels), project.scheme)
+    base = models.required_base(project)
+    incumbent, known = _incumbent(project)
+    validation = validation_for(project, known | leaks.of_training(project, labels))
+    described, guideline = models.describe_base(project, base), project.guideline.id
+    listed, previous = ranking.shortlist(
+        project, ranking.load(project), 1_000_003 * seed + len(labels)
+    )
+    manifests.mark_in_use(base.base, project.name)
+    identity = new_id()
+    draft = project.rounds / f"{PARTIAL}{identity}"
+    try:
+        recipe, examples = project.settings.recipe, rounds.as_examples(labels)
+        job = partial(jobs.train, project.scheme, base, recipe, seed, examples, validation)
+        trained = run(partial(job, draft / rounds.WEIGHTS, shortlist=listed, incumbent=incumbent))
+        record = Round(
+            id=identity,
+            number=0,
+            started_at=started_at,
+            seconds=round(time.monotonic() - began, 2),
+            base=described,
+            recipe=trained.recipe,
+            seed=seed,
+            epoch=trained.epoch,
+            depth=trained.depth,
+            hardware=trained.hardware,
+            guideline=guideline,
+            labels=len(labels),
+            validation_labels=len(validation),
+            scores=trained.scores,
+            layer_scores=trained.layer_scores,
+            losses=trained.losses,
+            promoted=trained.promoted,
+        )
+        record = rounds.publish(project, draft, record, labels)
+    finally:
+        remove(draft)
+    if trained.ranked:
+        ranking.adopt(project, previous, trained.ranked, ActiveModel(base, record), listed.strategy)
+    return record
+
+
+def train_now(project: Project, run: Runner, seed: int = 0) -> Round:
+    """For a caller with no background loop to have fetched the base."""
+    require_variety(project.tally().values("train"), project.scheme)
+    models.fetch_base(project, run)
+    if advice := gpu_check.advice(run):
+        run.tell(advice)
+    return train(project, run, seed)
+
+
+def activate(project: Project, run: Runner, chosen: Round) -> None:
+    ensure_weights(project, run, chosen)
+    project.configure(active_round=chosen.id)
+
+
+def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
+    """An old round that gave up its weights is trained again from its labels, settings and seed."""
+    spec = models.of_round(project, chosen)
+    if not chosen.has_weights(project):
+        validation = Examples.of([])
+        if chosen.scores:
+            validation = validation_for(project, leaks.of_round(project, chosen), chosen.base.name)
+        base = replace(spec, weights=None, thawed=0)
+        examples = rounds.as_examples(chosen.learned_from(project))
+        job = partial(jobs.train, project.scheme, base, chosen.recipe, chosen.seed, examples)
+        with published(chosen.folder(project) / rounds.WEIGHTS) as draft:
+            run(partial(job, validation, draft))
+    return spec
+
+
+def curve_slope(project: Project, history: list[Round]) -> pacing.CurveSlope | None:
+    scored = [each for each in history if each.scores]
+    scores = [each.scores[project.scheme.headline].value for each in scored]
+    return pacing.curve_slope([each.labels for each in scored], scores) if scored else None
+
+
+def validation_for(project: Project, known: Learned, base: str | None = None) -> Examples:
+    found = leaks.fair(project, "validation", known, base or project.settings.base)
+    return rounds.as_examples(models.as_labels(found))
+
+
+def _incumbent(project: Project) -> tuple[ModelSpec | None, Learned]:
+    """The model to beat, and what it knows. An active round whose base has gone cannot be compared
+    with, and must not block a new one."""
+    try:
+        model = models.active_model(project)
+        return model.spec, leaks.of_round(project, model.round) if model.round else Learned()
+    except UserError:
+        return None, Learned()

@@ -1,0 +1,1 @@
+"""Whether sentiment predicts returns: scores for dated text, backtests and forecasts."""

@@ -1,0 +1,1 @@
+"""Comparing training choices, and adapting the base model."""

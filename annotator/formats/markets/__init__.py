@@ -1,0 +1,1 @@
+"""Readers of prices and dated scores."""

@@ -1,0 +1,1 @@
+"""Readers of the tasks that encoders are compared and tuned on."""

@@ -1,0 +1,5 @@
+"""The Embeddings page."""
+
+from annotator.gui.pages.embeddings.page import EmbeddingsPage
+
+__all__ = ["EmbeddingsPage"]

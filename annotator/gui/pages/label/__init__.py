@@ -1,0 +1,5 @@
+"""The Label page."""
+
+from annotator.gui.pages.label.page import LabelPage
+
+__all__ = ["LabelPage"]
