@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QDialog
 
-from annotator.core.transfer.importing import Source
+from annotator.formats.sources import Source
 from annotator.gui import app
 from annotator.gui.dialogs import exports, imports
 from annotator.gui.qt import timer

@@ -19,8 +19,9 @@ from annotator.core.labeling.labeler import Labeler
 from annotator.core.labeling.queue import LabelQueue
 from annotator.core.learning import evaluation, ranking, rounds, training
 from annotator.core.project import Project, backups
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
 from annotator.errors import Unreachable
+from annotator.formats.sources import Source
 from annotator.store import annotations, sentences, versions
 from annotator.store.sentences import Filter
 from annotator.store.status import with_status

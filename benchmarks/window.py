@@ -21,7 +21,8 @@ from PySide6.QtWidgets import QApplication
 import annotator
 import model_core
 from annotator.core.project import Project
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
+from annotator.formats.sources import Source
 from annotator.gui import app
 from annotator.gui.dialogs import imports
 from annotator.gui.window import MainWindow

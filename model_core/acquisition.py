@@ -78,22 +78,14 @@ def rank(
         # Between two bands every score is a tie. What counts is how far the layers disagree.
         create, reason = _STRATEGIES["entropy"][0], lambda _: "the layers disagree on its score"
     chooser = create(probabilities.shape[1])
-    arguments = (
-        _StoredClassifier(probabilities.astype(float), vectors),
-        indices,
-        indices,
-        indices[:0],
-        indices[:0],
-    )
+    classifier, none = _StoredClassifier(probabilities.astype(float), vectors), indices[:0]
+    arguments = classifier, indices, indices, none, none  # all unlabelled, and none labelled
     if isinstance(chooser, query_strategies.ConfidenceBasedQueryStrategy):
         order = chooser.score(*arguments).argsort(kind="stable")  # `query` returns no order
     else:
         with warnings.catch_warnings(action="ignore"):  # about identical sentences
-            order = (
-                chooser.query(*arguments, n=min(count, len(indices)))
-                if len(indices) > 10
-                else indices
-            )
+            wanted = min(count, len(indices))
+            order = chooser.query(*arguments, n=wanted) if len(indices) > 10 else indices
     chosen = _near_copies_last(order[: 2 * count].tolist(), texts)[:count]
     return [Query(index, reason(probabilities[index])) for index in chosen]
 

@@ -73,11 +73,8 @@ def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
     try:
         # The weights come last, so that their presence means that the rest is there.
         for files in (_SMALL_FILES, [_WEIGHTS[0], _SHARDS], _WEIGHTS[1]):
-            folder = Path(
-                str(
-                    snapshot_download(name, revision=revision, allow_patterns=files, tqdm_class=bar)
-                )
-            )
+            found = snapshot_download(name, revision=revision, allow_patterns=files, tqdm_class=bar)
+            folder = Path(str(found))
             if _has_weights(folder):
                 return folder
     except Exception as error:  # refused, offline, misspelt or out of disk: each has its own type

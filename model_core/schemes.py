@@ -6,7 +6,6 @@ that differs between the two is here.
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -40,17 +39,19 @@ def plain(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Scheme(ABC):
+class Scheme:
+    """Ordered classes. `Score` overrides what differs for a number."""
+
     classes: tuple[str, ...]  # the most negative first. For a score they name its bands.
 
-    label_type: ClassVar[type]  # of a label as it is typed or exported
-    has_probabilities: ClassVar[bool]  # which can be calibrated, and compared for a close call
-    problem_type: ClassVar[str]  # as transformers calls it
-    headline: ClassVar[str]  # the metric that compares rounds; higher is better
-    layer_metric: ClassVar[str]
-    group_metric: ClassVar[str]  # one that means something within a single class too
-    fine_from: ClassVar[float]  # labels, from which more layers and gentler steps repay
-    from_sentiment: ClassVar[list[list[float]] | None]  # a head, as a mix of a sentiment head's
+    label_type: ClassVar[type] = str  # of a label as it is typed or exported
+    has_probabilities: ClassVar[bool] = True  # to calibrate, and to compare for a close call
+    problem_type: ClassVar[str] = "single_label_classification"  # as transformers calls it
+    headline: ClassVar[str] = "macro_f1"  # the metric that compares rounds; higher is better
+    layer_metric: ClassVar[str] = "accuracy"
+    group_metric: ClassVar[str] = "accuracy"  # one that means something within a single class too
+    fine_from: ClassVar[float] = math.inf  # labels, from which more layers and gentler steps pay
+    from_sentiment: ClassVar[Sequence[Sequence[float]] | None] = None  # a head's first weights
 
     def __post_init__(self) -> None:
         names = {plain(name) for name in self.classes} - {""}
@@ -63,11 +64,11 @@ class Scheme(ABC):
         classes = [name.strip() for name in names]
         if all(FIVE_CLASS.find(name) is not None for name in classes):
             classes.sort(key=FIVE_CLASS.parse)
-        return Classes(tuple(classes))
+        return Scheme(tuple(classes))
 
     @staticmethod
     def from_json(fields: Mapping[str, Any]) -> "Scheme":
-        return (Score if fields["continuous"] else Classes)(tuple(fields["classes"]))
+        return (Score if fields["continuous"] else Scheme)(tuple(fields["classes"]))
 
     def to_json(self) -> dict[str, Any]:
         return {"classes": list(self.classes), "continuous": isinstance(self, Score)}
@@ -118,84 +119,16 @@ class Scheme(ABC):
         return next((known[spelling] for spelling in spellings if spelling in known), None)
 
     @property
-    @abstractmethod
-    def output_names(self) -> tuple[str, ...]: ...
-
-    @property
-    @abstractmethod
-    def choices(self) -> list[float]:
-        """The value that each class's key gives."""
-
-    @abstractmethod
-    def order_of(self, names: Sequence[str]) -> list[int] | None:
-        """The index among a head's output `names` of each of our outputs, if they are the same."""
-
-    @abstractmethod
-    def describe(self) -> str: ...
-
-    @abstractmethod
-    def allows(self, value: float) -> bool: ...
-
-    @abstractmethod
-    def label(self, value: float) -> str | float:
-        """A value as it is exported."""
-
-    @abstractmethod
-    def show(self, value: float) -> str: ...
-
-    @abstractmethod
-    def band(self, value: float) -> int:
-        """The class of a value; for a score, the nearest one."""
-
-    @abstractmethod
-    def targets(self, values: Floats) -> Floats:
-        """The outputs of a model that is right and sure."""
-
-    @abstractmethod
-    def values(self, outputs: Floats) -> Floats:
-        """The label that each row of outputs predicts."""
-
-    @abstractmethod
-    def values_of_polarity(self, polarity: Floats) -> Floats: ...
-
-    @abstractmethod
-    def scores(self, outputs: Floats) -> Floats:
-        """Sentiment from -1 to 1. With three classes it is p(positive) - p(negative)."""
-
-    @abstractmethod
-    def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
-        """A share for each class. A score is blurred over its bands by its `spread`."""
-
-    @abstractmethod
-    def boldness(self, values: Floats, outputs: Floats) -> Floats:
-        """How confident each prediction is, should it be a mistake."""
-
-    @abstractmethod
-    def frequencies(self, values: Floats) -> Floats:
-        """How common each label is among these, for balancing."""
-
-    @abstractmethod
-    def metrics(self, truth: Floats, predicted: Floats, shares: Floats) -> dict[str, Floats]:
-        """Each one's value for each row of `shares`, [resamples, n], which weighs the items."""
-
-    @abstractmethod
-    def _combine(self, values: list[float], decision: Vote | None) -> Consensus: ...
-
-
-class Classes(Scheme):
-    label_type, has_probabilities, problem_type = str, True, "single_label_classification"
-    headline, layer_metric, group_metric = "macro_f1", "accuracy", "accuracy"
-    fine_from, from_sentiment = math.inf, None
-
-    @property
     def output_names(self) -> tuple[str, ...]:
         return self.classes
 
     @property
     def choices(self) -> list[float]:
+        """The value that each class's key gives."""
         return [float(index) for index in range(len(self.classes))]
 
     def order_of(self, names: Sequence[str]) -> list[int] | None:
+        """The index among a head's output `names` of each of our outputs, if they are the same."""
         values = [self.find(name) for name in names]
         if len(values) != self.width or set(values) != set(self.choices):
             return None
@@ -207,36 +140,46 @@ class Classes(Scheme):
     def allows(self, value: float) -> bool:
         return value in self.choices
 
-    def label(self, value: float) -> str:
+    def label(self, value: float) -> str | float:
+        """A value as it is exported."""
         return self.classes[int(value)]
 
-    show = label
+    def show(self, value: float) -> str:
+        return self.classes[int(value)]
 
     def band(self, value: float) -> int:
+        """The class of a value; for a score, the nearest one."""
         return int(value)
 
     def targets(self, values: Floats) -> Floats:
+        """The outputs of a model that is right and sure."""
         return np.eye(self.width)[values.astype(int)]
 
     def values(self, outputs: Floats) -> Floats:
+        """The label that each row of outputs predicts."""
         return outputs.argmax(-1).astype(float)
 
     def values_of_polarity(self, polarity: Floats) -> Floats:
         return np.abs(np.sign(polarity)[:, None] - self.polarity).argmin(1).astype(float)
 
     def scores(self, outputs: Floats) -> Floats:
+        """Sentiment from -1 to 1. With three classes it is p(positive) - p(negative)."""
         return outputs @ self.polarity
 
     def probabilities(self, outputs: Floats, spread: Floats | float = 0.2) -> Floats:
+        """A share for each class. A score is blurred over its bands by its `spread`."""
         return outputs
 
     def boldness(self, values: Floats, outputs: Floats) -> Floats:
+        """How confident each prediction is, should it be a mistake."""
         return outputs.max(1)
 
     def frequencies(self, values: Floats) -> Floats:
+        """How common each label is among these, for balancing."""
         return np.bincount(values.astype(int))[values.astype(int)].astype(float)
 
     def metrics(self, truth: Floats, predicted: Floats, shares: Floats) -> dict[str, Floats]:
+        """Each one's value for each row of `shares`, [resamples, n], which weighs the items."""
         actual, called = self.targets(truth), self.targets(predicted)
         with np.errstate(invalid="ignore"):  # a class that is neither present nor predicted
             f1 = 2 * (shares @ (actual * called)) / (shares @ (actual + called))
@@ -252,7 +195,7 @@ class Classes(Scheme):
 class Score(Scheme):
     label_type, has_probabilities, problem_type = float, False, "regression"
     headline, layer_metric, group_metric = "r2", "r2", "mse"
-    fine_from, from_sentiment = 500, [[-0.1, 0, 0.1]]
+    fine_from, from_sentiment = 500, ((-0.1, 0, 0.1),)
 
     @property
     def output_names(self) -> tuple[str, ...]:
@@ -316,7 +259,7 @@ class Score(Scheme):
         return Consensus(decision.value if decision else fmean(values), spread=pstdev(values))
 
 
-SENTIMENT = Classes(("negative", "neutral", "positive"))
-FIVE_CLASS = Classes(("very negative", "negative", "neutral", "positive", "very positive"))
+SENTIMENT = Scheme(("negative", "neutral", "positive"))
+FIVE_CLASS = Scheme(("very negative", "negative", "neutral", "positive", "very positive"))
 SCORE = Score(FIVE_CLASS.classes)
-SCHEMES: dict[str, Scheme] = {"sentiment": SENTIMENT, "five-class": FIVE_CLASS, "score": SCORE}
+SCHEMES = {"sentiment": SENTIMENT, "five-class": FIVE_CLASS, "score": SCORE}

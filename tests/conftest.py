@@ -16,8 +16,9 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models only lose by sharin
 
 from annotator import cli
 from annotator.core.project import Project
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
 from annotator.formats.layout import Choices
+from annotator.formats.sources import Source
 from annotator.store import sentences
 from annotator.store.sentences import Filter
 from model_core.recipe import Recipe

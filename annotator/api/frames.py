@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annotator.core.transfer.importing import Source
 from annotator.formats import limits, roles
 from annotator.formats.layout import Choices
+from annotator.formats.sources import Source
 from annotator.formats.table import Cells, Line, Table
 from annotator.formats.tables.arrow import tables_of_dataset
 from annotator.formats.writers.sheet import Sheet

@@ -1,15 +1,15 @@
-"""What every command shares: its declaration, its project, its progress and its output."""
+"""What every command shares: its project, its progress and its output."""
 
-import argparse
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from annotator import errors
+from annotator.cli.arguments import Options
 from annotator.core.labeling.merging import GuidelinesDiffer
 from annotator.core.learning import rounds
 from annotator.core.project import Project, is_project, outputs
@@ -18,9 +18,6 @@ from annotator.formats.writers import format_for
 from annotator.worker.runner import Runner
 from model_core.errors import UserError
 from model_core.progress import Progress
-
-Options = argparse.Namespace
-Commands = Any  # argparse keeps the type of its sub-parser collection private
 
 _OUTPUTS = "out", "documents", "folder", "report", "plot", "save"
 _INPUTS = (
@@ -37,24 +34,6 @@ _HINTS: dict[type[UserError], str] = {
     errors.NeedsWordList: "Name it with --lexicon.",
     GuidelinesDiffer: "Choose with --guidelines ours or --guidelines theirs.",
 }
-
-
-def command(
-    commands: Commands, name: str, action: Callable[[Options], None], *, project: bool = True
-) -> argparse.ArgumentParser:
-    """A command whose help is its function's docstring."""
-    parser: argparse.ArgumentParser = commands.add_parser(
-        name, help=action.__doc__, description=action.__doc__
-    )
-    parser.set_defaults(command=action)
-    if project:
-        parser.add_argument("project", type=Path, metavar="PROJECT")
-    parser.add_argument("--json", action="store_true", help="print one JSON value")
-    return parser
-
-
-def add_force(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--force", "--overwrite", action="store_true", help="replace what is there")
 
 
 def check_outputs(options: Options) -> None:
@@ -80,16 +59,6 @@ def check_table_out(options: Options) -> None:
         format_for(options.out, general=True)
         if not options.force:
             refuse_taken(options.out)
-
-
-def positive(text: str) -> int:
-    if not text.isdecimal() or not 0 < int(text) < 2**31:
-        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
-    return int(text)
-
-
-def seed(text: str) -> int:
-    return 0 if text == "0" else positive(text)
 
 
 @contextmanager

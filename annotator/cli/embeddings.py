@@ -5,24 +5,14 @@ from pathlib import Path
 from typing import get_args
 
 from annotator.cli import console
-from annotator.cli.console import (
-    Commands,
-    Options,
-    add_force,
-    command,
-    emit,
-    emit_lines,
-    notice,
-    opened,
-    positive,
-    runner,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command, positive, seed
+from annotator.cli.console import emit, emit_lines, notice, opened, runner
 from annotator.cli.files import add_reading, choices_of, show_remarks
 from annotator.core.embeddings import comparing, similar, tuning
-from annotator.core.learning import simulation
+from annotator.core.learning.simulation import read_labeled
 from annotator.core.project import Project, is_project
-from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from annotator.formats.table import Cells
 from annotator.formats.tasks import task_files
 from annotator.formats.writers import write_tables
@@ -71,7 +61,7 @@ def add_commands(commands: Commands) -> None:
         help="have this model write the queries; default: %(const)s",
     )
     parser.add_argument("--epochs", type=positive)
-    parser.add_argument("--seed", type=console.seed, default=0)
+    parser.add_argument("--seed", type=seed, default=0)
     add_reading(parser)
     add_force(parser)
     command(commands, "topics", topics)
@@ -125,11 +115,8 @@ def tune(options: Options) -> None:
             project = stack.enter_context(closing(Project(Path(options.source))))
         if options.aim == "polarity":
             scheme = project.scheme if project else SENTIMENT
-            labeled = (
-                tuning.project_labels(project)
-                if project
-                else simulation.read_labeled(Source(options.source, choices_of(options)), scheme)
-            )
+            source = Source(options.source, choices_of(options))
+            labeled = tuning.project_labels(project) if project else read_labeled(source, scheme)
             tuned = tuning.by_polarity(labeled, scheme, plan, runner())
         else:
             given = _searches_or_passages(options, project, remarks)

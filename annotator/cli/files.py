@@ -4,25 +4,16 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from annotator.cli.console import (
-    Commands,
-    Meter,
-    Options,
-    add_force,
-    command,
-    emit,
-    emit_lines,
-    notice,
-    opened,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command
+from annotator.cli.console import Meter, emit, emit_lines, notice, opened
 from annotator.core.labeling import history
 from annotator.core.learning import rounds
 from annotator.core.project import overview
 from annotator.core.transfer import exporting, importing
-from annotator.core.transfer.importing import Source
 from annotator.formats import roles
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Choices
+from annotator.formats.sources import Source
 from annotator.formats.writers import FORMATS
 from model_core import hub
 from model_core.agreement import LEVELS

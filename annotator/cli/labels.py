@@ -1,6 +1,7 @@
 """next, label, decide and undo."""
 
-from annotator.cli.console import Commands, Options, command, emit, opened, positive, runner
+from annotator.cli.arguments import Commands, Options, command, positive
+from annotator.cli.console import emit, opened, runner
 from annotator.core.labeling import labeler
 from annotator.core.labeling.labeler import Labeler
 from annotator.core.labeling.queue import next_sentences
@@ -40,11 +41,8 @@ def label(options: Options) -> None:
             labeler.find_sentence(project, options.id).id,
             project.scheme.parse(options.label),
         )
-        _show(
-            options,
-            project,
-            Labeler(project, options.annotator).label(id_, value, options.agreement),
-        )
+        change = Labeler(project, options.annotator).label(id_, value, options.agreement)
+        _show(options, project, change)
 
 
 def decide(options: Options) -> None:

@@ -1,30 +1,19 @@
 """train, rounds, evaluate, errors, predict, export-model and simulate."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, get_args
 
-from annotator.cli import console
-from annotator.cli.console import (
-    Commands,
-    Options,
-    add_force,
-    as_lines,
-    command,
-    emit,
-    emit_lines,
-    notice,
-    opened,
-    positive,
-    runner,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command, positive, seed
+from annotator.cli.console import as_lines, emit, emit_lines, notice, opened, runner
 from annotator.cli.files import add_reading, choices_of, show_remarks
 from annotator.cli.projects import add_scheme, scheme_of
 from annotator.core.learning import evaluation, models, rounds, simulation, training
 from annotator.core.project import overview
 from annotator.core.transfer import exporting
-from annotator.core.transfer.importing import Source
 from annotator.core.transfer.scoring import Scoring
+from annotator.formats.sources import Source
 from annotator.worker.runner import Runner
 from model_core.metrics import TITLES
 from model_core.schemes import SENTIMENT
@@ -32,7 +21,7 @@ from model_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
 
 def add_commands(commands: Commands) -> None:
-    command(commands, "train", train).add_argument("--seed", type=console.seed, default=0)
+    command(commands, "train", train).add_argument("--seed", type=seed, default=0)
     command(commands, "rounds", rounds_).add_argument("--activate", type=int, metavar="N")
     command(commands, "evaluate", evaluate).add_argument(
         "--split", choices=["test", "validation"], default="test"
@@ -63,7 +52,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument("--budget", type=positive, required=True, metavar="N")
     parser.add_argument("--model", metavar="NAME_OR_FOLDER")
     parser.add_argument("--strategy", choices=STRATEGIES, default=DEFAULT_STRATEGY)
-    parser.add_argument("--seed", type=console.seed, default=0)
+    parser.add_argument("--seed", type=seed, default=0)
     parser.add_argument(
         "--at",
         type=positive,
@@ -145,16 +134,8 @@ def simulate(options: Options) -> None:
         simulation.read_labeled(Source(f, choices_of(options)), scheme)
         for f in (options.file, options.test)
     )
-    plan = simulation.Simulation(
-        pool,
-        test,
-        options.budget,
-        scheme,
-        options.model,
-        options.strategy,
-        seed=options.seed,
-        marks=options.at,
-    )
+    plan = simulation.Simulation(pool, test, options.budget, scheme, options.model)
+    plan = replace(plan, strategy=options.strategy, seed=options.seed, marks=options.at)
     with closing(simulation.Replay(plan)) as replay:
         models.fetch_base(replay.project, runner())
         curve = []

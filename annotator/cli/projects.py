@@ -4,16 +4,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from annotator.cli.console import (
-    Commands,
-    Options,
-    as_lines,
-    command,
-    emit,
-    emit_lines,
-    notice,
-    opened,
-)
+from annotator.cli.arguments import Commands, Options, command
+from annotator.cli.console import as_lines, emit, emit_lines, notice, opened
 from annotator.core.embeddings import similar
 from annotator.core.learning import models
 from annotator.core.project import Project, backups, overview

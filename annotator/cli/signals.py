@@ -4,24 +4,17 @@ import argparse
 import tempfile
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from annotator.cli import console
-from annotator.cli.console import (
-    Commands,
-    Options,
-    add_force,
-    command,
-    emit,
-    opened,
-    positive,
-    runner,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command, positive, seed
+from annotator.cli.console import emit, opened, runner
 from annotator.cli.files import add_date_order, add_reading, choices_of, show_remarks
 from annotator.core.learning import models
 from annotator.core.project import Project, is_project
 from annotator.core.signals import backtests, forecasts, news
-from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from annotator.formats.writers import write_tables
 from model_core import hub
 from model_core.errors import UserError
@@ -76,7 +69,7 @@ def add_commands(commands: Commands) -> None:
     parser.add_argument(
         "--tolerance", type=float, default=ForecastSettings.tolerance, metavar="RETURN"
     )
-    parser.add_argument("--seed", type=console.seed, default=0)
+    parser.add_argument("--seed", type=seed, default=0)
     parser.add_argument("--out", type=Path, help="also write each day’s forecasts")
     either = parser.add_mutually_exclusive_group()
     either.add_argument("--save", type=Path, metavar="FOLDER", help="keep the forecaster")
@@ -163,14 +156,8 @@ def forecast(options: Options) -> None:
         return
     if options.target is None and len(prices.tickers) > 1:
         raise UserError(f"Name the asset to forecast with --target, such as {prices.tickers[0]}.")
-    settings = (
-        options.window,
-        options.horizon,
-        options.tolerance,
-        options.hypothesis,
-        options.close,
-        options.seed,
-    )
+    spans = options.window, options.horizon
+    settings = *spans, options.tolerance, options.hypothesis, options.close, options.seed
     question = ForecastSettings(options.target or prices.tickers[0], *settings)
     sentiment = options.model or (
         options.news if is_project(Path(options.news)) else hub.DEFAULT_MODEL
@@ -195,20 +182,12 @@ def forecast(options: Options) -> None:
         + ("" if line.direction is None else f"  direction {line.direction:.0%}")
         for line in record.lines
     )
-    facts = {"verdict": headline, "edge": bool(record.winners), "n": len(record.days)}
-    emit(
-        options,
-        facts
-        | {"results": [line._asdict() for line in record.lines], "latest": record.latest._asdict()},
-        "\n".join(
-            [
-                f"{headline}. {detail}\n",
-                *lines,
-                "",
-                forecasts.in_words(question, record.latest, headline),
-            ]
-        ),
-    )
+    facts: dict[str, Any] = {"verdict": headline, "edge": bool(record.winners)}
+    facts["n"] = len(record.days)
+    facts["results"] = [line._asdict() for line in record.lines]
+    facts["latest"] = record.latest._asdict()
+    outlook = forecasts.in_words(question, record.latest, headline)
+    emit(options, facts, "\n".join([f"{headline}. {detail}\n", *lines, "", outlook]))
 
 
 def _prices(options: Options, remarks: Remarks) -> Prices:

@@ -4,17 +4,8 @@ import argparse
 from pathlib import Path
 
 from annotator.cli import window
-from annotator.cli.console import (
-    Commands,
-    Options,
-    add_force,
-    command,
-    emit,
-    notice,
-    opened,
-    positive,
-    runner,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command, positive
+from annotator.cli.console import emit, notice, opened, runner
 from annotator.cli.files import show_remarks
 from annotator.core.learning import models
 from annotator.core.studies import adapting, runs

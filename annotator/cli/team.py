@@ -5,18 +5,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import get_args
 
-from annotator.cli.console import (
-    Commands,
-    Meter,
-    Options,
-    add_force,
-    as_lines,
-    command,
-    emit,
-    emit_lines,
-    opened,
-    positive,
-)
+from annotator.cli.arguments import Commands, Options, add_force, command, positive
+from annotator.cli.console import Meter, as_lines, emit, emit_lines, opened
 from annotator.core.labeling import agreement, bundles, merging
 
 

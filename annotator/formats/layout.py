@@ -72,13 +72,8 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
         }
         candidates = _text_columns(unused)
         if not candidates:  # the sentences may be under a name such as "comments"
-            candidates = _text_columns(
-                {
-                    n: c
-                    for n, c in free.items()
-                    if n in (columns.get("note"), columns.get("document"))
-                }
-            )
+            others = columns.get("note"), columns.get("document")
+            candidates = _text_columns({n: cells for n, cells in free.items() if n in others})
         columns = {role: name for role, name in columns.items() if name not in candidates[:1]}
         columns.pop("text", None)
         if len(candidates) == 1:
@@ -132,11 +127,10 @@ def _same_label(first: str, second: str) -> bool:
 
 
 def _column_called(table: Table, name: str) -> str:
-    matches = [column for column in table.columns if column == name] or [
-        column
-        for column in table.columns
-        if roles.key(column) in (roles.key(name), f"column {name}")
-    ]
+    keys = roles.key(name), f"column {name}"
+    matches = (
+        [name] if name in table.columns else [c for c in table.columns if roles.key(c) in keys]
+    )
     if not matches:
         raise UserError(f"{table.name} has no column “{name}”. It has {', '.join(table.columns)}.")
     return matches[0]

@@ -1,8 +1,11 @@
 """From what the user pointed at to tables that are ready to read."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
+from annotator.files import digest_of
 from annotator.formats import layout, readers
 from annotator.formats.documents import prose
 from annotator.formats.entries import Entry, Remarks, entries
@@ -11,19 +14,39 @@ from annotator.formats.table import Fault, Line, Table, as_text
 from model_core.schemes import Scheme
 
 
-def prepared(
-    source: str, scheme: Scheme, choices: Choices, passed_over: Callable[[str], None]
-) -> Iterator[tuple[Table, Layout]]:
-    for table in readers.tables(source, passed_over, choices.encoding):
-        yield laid_out(table, scheme, choices)
+@dataclass(frozen=True)
+class Source:
+    location: str  # a file, a folder, or hub:owner/name
+    choices: Choices = field(default_factory=Choices)
+    tables: Sequence[Table] = ()  # rows that are in memory; then the location is only their name
+
+    @classmethod
+    def text_only(cls, location: str) -> "Source":
+        return cls(location, Choices(dict.fromkeys(("label", "date", "split"), "")))
+
+    def prepared(self, scheme: Scheme, remarks: Remarks) -> Iterator[tuple[Table, Layout]]:
+        tables = self.tables or readers.tables(self.location, remarks.refuse, self.choices.encoding)
+        return (_laid_out(table, scheme, self.choices) for table in tables)
+
+    def entries(self, scheme: Scheme, remarks: Remarks) -> Iterator[Entry]:
+        for table, found in self.prepared(scheme, remarks):
+            yield from entries(table, found, scheme, self.choices, remarks)
+
+    def digests(self) -> dict[str, str]:
+        """Of the file, or of each in the folder, by name."""
+        path = Path(self.location)
+        if self.tables:
+            digest = hashlib.blake2b(digest_size=8)
+            for table in self.tables:
+                for line in table.lines():
+                    digest.update(ascii(line).encode())
+            return {self.location: digest.hexdigest()}
+        if path.is_dir():
+            return {f.relative_to(path).as_posix(): digest_of(f) for f in readers.files_in(path)}
+        return {path.name: digest_of(path)} if path.is_file() else {}
 
 
-def entries_of(source: str, scheme: Scheme, choices: Choices, remarks: Remarks) -> Iterator[Entry]:
-    for table, found in prepared(source, scheme, choices, remarks.refuse):
-        yield from entries(table, found, scheme, choices, remarks)
-
-
-def laid_out(table: Table, scheme: Scheme, choices: Choices) -> tuple[Table, Layout]:
+def _laid_out(table: Table, scheme: Scheme, choices: Choices) -> tuple[Table, Layout]:
     if choices.phrases and table.phrases:
         table = replace(table, lines=table.phrases)
     if table.running_text:  # column choices are for the tables that came with this document
@@ -46,11 +69,8 @@ def _in_sentences(table: Table, column: str, named_by: str | None) -> Table:
             cells = (
                 cells if named_by else cells | {"document": f"{table.name}, {table.unit} {number}"}
             )
-            paragraphs = (
-                [prose.Piece(p)]
-                for p in map(str.strip, as_text(cells.get(column)).splitlines())
-                if p
-            )
+            texts = map(str.strip, as_text(cells.get(column)).splitlines())
+            paragraphs = ([prose.Piece(text)] for text in texts if text)
             found = [piece.text for piece in prose.sentences(paragraphs) if piece]
             yield from (
                 (number, cells | {column: text}) for text in found or [as_text(cells.get(column))]

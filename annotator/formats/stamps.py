@@ -34,18 +34,8 @@ class Stamp(NamedTuple):
     def parse(cls, cell: str) -> Self | None:
         try:
             key, head, basis, value, level, split, flag, note, who, *votes = cell[1:].split("_")
-            return cls(
-                key,
-                head,
-                _BASES[basis],
-                float(value) if value else None,
-                int(level) if level else None,
-                _SPLITS[split],
-                bool(flag),
-                note,
-                who,
-                tuple(votes),
-            )
+            said = float(value) if value else None, int(level) if level else None, _SPLITS[split]
+            return cls(key, head, _BASES[basis], *said, bool(flag), note, who, tuple(votes))
         except (ValueError, KeyError):
             return None
 

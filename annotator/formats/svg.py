@@ -115,7 +115,9 @@ def _across(
     xs = sorted({x for each in chart.series for x in each.x})
     if len(chart.ticks) == len(xs):  # names, each of which needs room on both sides
         return _Axis(xs[0] - 0.5, xs[-1] + 0.5, left, right), chart.ticks
-    low, high = (xs[0], xs[-1]) if xs[-1] - xs[0] > 1e-3 else (xs[0] - 1, xs[0] + 1)
+    low, high = xs[0], xs[-1]
+    if high - low < 1e-3:  # a lone point stands in the middle
+        low, high = low - max(abs(low), 1), high + max(abs(low), 1)
     margin = 0.02 * (high - low)
     axis, room = _Axis(low - margin, high + margin, left, right), (right - left) / (10 * letter)
     if chart.ticks:

@@ -121,11 +121,8 @@ class Feed(QObject):
         is_wanted = self.is_waiting or (is_ahead and len(self._ready) <= _RUNNING_LOW)
         if is_wanted and not self._is_fetching:
             self._is_fetching = True
-            taken = (
-                self._out | {candidate.sentence.id for candidate in self._ready}
-                if is_ahead
-                else set()
-            )
+            held = self._out | {each.sentence.id for each in self._ready}
+            taken = held if is_ahead else set()
             take = partial(
                 self.queue.take, deepcopy(self._tally()), _AT_ONCE if is_ahead else 1, taken
             )

@@ -111,19 +111,12 @@ class Loop(QObject):
 
     def _not_fetched(self, error: BaseException) -> None:
         logging.warning("The base model is not available: %s", error)
-        name = (
-            hub.DEFAULT_MODEL
-            if self.project.settings.model is None
-            else self.project.settings.model
-        )
+        name = self.project.settings.model or hub.DEFAULT_MODEL
         if self.project.settings.stand_in and models.base(self.project):
             self._offer_another(models.STAND_IN_NOTICE, is_problem=False)
         else:
-            cause = (
-                f"{name} could not be downloaded."
-                if isinstance(error, hub.Unavailable)
-                else str(error)
-            )
+            is_offline = isinstance(error, hub.Unavailable)
+            cause = f"{name} could not be downloaded." if is_offline else str(error)
             self._offer_another(
                 f"{cause} You can go on labelling: word counts pick the sentences.", is_problem=True
             )

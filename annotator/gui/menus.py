@@ -6,14 +6,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QMenu
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from annotator import __version__
 from annotator.gui import dialogs, preferences, theme
 from annotator.gui.dialogs.base import message
-from annotator.gui.widgets.basics import literal
+from annotator.gui.session import Session
+from annotator.gui.widgets.controls import literal
 from annotator.gui.workspace import PAGES, Workspace
 
+_DialogType = Callable[[QWidget, Session], QDialog]
 _Key = QKeySequence.StandardKey
 _ABOUT = (
     f"FinLabel {__version__}\n\nLabel financial sentences while FinBERT learns from them.\nFree "
@@ -42,11 +44,7 @@ class Menus:
         self._file(bar.addMenu("&File"))
         edit = bar.addMenu("&Edit")
         self._in_project(edit, "Undo", lambda w: w.session.undo(), _Key.Undo)
-        self._in_project(
-            edit,
-            "Guidelines…",
-            lambda w: dialogs.guidelines.GuidelinesDialog(w, w.session).open(),
-        )
+        self._dialog(edit, "Guidelines…", lambda: dialogs.guidelines.GuidelinesDialog)
         self._view(bar.addMenu("&View"))
         model = bar.addMenu("&Model")
         self._in_project(model, "Retrain", lambda w: w.loop.retrain(), "Ctrl+R")
@@ -62,15 +60,9 @@ class Menus:
             "F1",
         )
         self._add(
-            help_,
-            "Show the log file",
-            lambda: dialogs.choosing.reveal(preferences.data_folder()),
+            help_, "Show the log file", lambda: dialogs.choosing.reveal(preferences.data_folder())
         )
-        self._add(
-            help_,
-            "About FinLabel",
-            lambda: message(window, "About FinLabel", _ABOUT).open(),
-        )
+        self._add(help_, "About FinLabel", lambda: message(window, "About FinLabel", _ABOUT).open())
         self.update()
 
     def update(self) -> None:
@@ -87,34 +79,14 @@ class Menus:
         self._add(menu, "Open the demo", actions.open_demo)
         menu.addSeparator()
         self._in_project(menu, "Import files…", lambda w: w.import_files(), "Ctrl+I")
-        self._in_project(
-            menu,
-            "Import a folder…",
-            Workspace.import_folder,
-        )
-        self._in_project(
-            menu, "Import pasted text…", lambda w: dialogs.imports.PasteDialog(w, w.session).open()
-        )
-        self._in_project(
-            menu,
-            "Import from Hugging Face…",
-            lambda w: dialogs.imports.HubDialog(w, w.session).open(),
-        )
-        self._in_project(
-            menu, "Undo an import…", lambda w: dialogs.imports.ImportsDialog(w, w.session).open()
-        )
+        self._in_project(menu, "Import a folder…", Workspace.import_folder)
+        self._dialog(menu, "Import pasted text…", lambda: dialogs.imports.PasteDialog)
+        self._dialog(menu, "Import from Hugging Face…", lambda: dialogs.imports.HubDialog)
+        self._dialog(menu, "Undo an import…", lambda: dialogs.imports.ImportsDialog)
         menu.addSeparator()
-        self._in_project(
-            menu,
-            "Export labels…",
-            lambda w: dialogs.exports.ExportLabelsDialog(w, w.session).open(),
-            "Ctrl+E",
-        )
-        self._in_project(
-            menu,
-            "Export model…",
-            lambda w: dialogs.exports.ExportModelDialog(w, w.session).open(),
-            "Ctrl+Shift+E",
+        self._dialog(menu, "Export labels…", lambda: dialogs.exports.ExportLabelsDialog, "Ctrl+E")
+        self._dialog(
+            menu, "Export model…", lambda: dialogs.exports.ExportModelDialog, "Ctrl+Shift+E"
         )
         self._in_project(
             menu, "Export history…", lambda w: dialogs.exports.export_history(w, w.session)
@@ -167,6 +139,11 @@ class Menus:
                 act(workspace)
 
         self._need_project.append(self._add(menu, title, in_project, key))
+
+    def _dialog(
+        self, menu: QMenu, title: str, load: Callable[[], _DialogType], key: str = ""
+    ) -> None:
+        self._in_project(menu, title, lambda w: load()(w, w.session).open(), key)
 
 
 def _prefer(name: str, value: object) -> None:

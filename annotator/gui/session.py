@@ -21,7 +21,7 @@ from annotator.gui.feed import Feed
 from annotator.gui.qt import timer
 from annotator.gui.saving import Saver
 from annotator.gui.tasks import BackgroundTask, Lane, Tasks
-from annotator.gui.widgets.basics import counted
+from annotator.gui.wording import counted
 from annotator.store.records import Annotation, Change, Tally
 from annotator.worker.client import Worker
 from annotator.worker.runner import Runner, WorkerRunner

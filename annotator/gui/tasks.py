@@ -44,11 +44,8 @@ class BackgroundTask(QObject):
         """Of the current stage, once there is a pace to go by."""
         began, start = self._stage_began
         elapsed, done = time.monotonic() - began, self.latest.done - start
-        return (
-            elapsed / done * (self.latest.total - self.latest.done)
-            if done > 0 and elapsed > 1
-            else None
-        )
+        has_pace = done > 0 and elapsed > 1
+        return elapsed / done * (self.latest.total - self.latest.done) if has_pace else None
 
 
 class Tasks(QObject):

@@ -14,7 +14,7 @@ from annotator.gui.pages.label import LabelPage
 from annotator.gui.qt import having, timer
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import BackgroundTask
-from annotator.gui.widgets.basics import column, fix_width, row
+from annotator.gui.widgets.layouts import column, fix_width, row
 from annotator.gui.widgets.page import Frame
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
 

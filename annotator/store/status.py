@@ -130,14 +130,8 @@ def new_sentence(
         status = _NO_STATUS
     elif len(history) == 1 and history[0].kind == "label":
         (label,) = history
-        status = _status_of_label(
-            label.annotator,
-            label.from_file,
-            label.value,
-            label.agreement,
-            label.created_at,
-            scheme,
-        )
+        said = label.value, label.agreement, label.created_at
+        status = _status_of_label(label.annotator, label.from_file, *said, scheme)
     else:
         status = with_status(_NOTHING, history, scheme)[_FIRST : _LAST + 1]
     return Sentence._make(identity[:_FIRST] + status + identity[_FIRST:])
@@ -145,12 +139,7 @@ def new_sentence(
 
 @lru_cache(1024)
 def _status_of_label(
-    annotator: str,
-    from_file: bool,
-    value: float,
-    agreement: int | None,
-    at: float,
-    scheme: Scheme,
+    annotator: str, from_file: bool, value: float, agreement: int | None, at: float, scheme: Scheme
 ) -> tuple[Any, ...]:
     label = Annotation(
         0, "", annotator, "label", value, agreement, created_at=at, from_file=from_file

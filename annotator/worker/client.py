@@ -39,12 +39,7 @@ class Worker:
     def pid(self) -> int | None:
         return self._link.process.pid if self._link and self._link.alive else None
 
-    def run(
-        self,
-        job: Job[T],
-        report: Report = quietly,
-        priority: Priority = Priority.USER,
-    ) -> T:
+    def run(self, job: Job[T], report: Report = quietly, priority: Priority = Priority.USER) -> T:
         """Run the job in the worker. `report` is called here, at least ten times a
         second."""
         link, ticket = self._connect(), next(self._tickets)

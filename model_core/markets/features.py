@@ -51,12 +51,7 @@ def timeline(
     news = [part for s in sums for part in (np.log1p(s[:, :1]), s[:, 1:] / s[:, :1].clip(1))]
     price = prices.close[rows, prices.index_of(question.target)]
     return Timeline(
-        days,
-        price,
-        market,
-        prices.tickers,
-        np.hstack(news),
-        sums[-1][:, 0].astype(int),
+        days, price, market, prices.tickers, np.hstack(news), sums[-1][:, 0].astype(int)
     )
 
 

@@ -127,20 +127,13 @@ def _losses(
     masked, answers = [], []
     for each in batch:
         ids = torch.tensor(each.ids)
-        indices = (
-            1
-            + torch.randperm(max(len(ids) - 2, 1), generator=generator)[
-                : max(1, round(_MASKED * len(ids)))
-            ]
-        )
+        shuffled = 1 + torch.randperm(max(len(ids) - 2, 1), generator=generator)
+        indices = shuffled[: max(1, round(_MASKED * len(ids)))]
         answers.append(torch.full_like(ids, _IGNORED).index_copy(0, indices, ids[indices])[:, None])
         luck = torch.rand(len(indices), generator=generator)
         swapped = torch.randint(len(encoder.base.tokenizer), (len(indices),), generator=generator)
-        ids[indices] = torch.where(
-            luck < 0.8,
-            encoder.base.tokenizer.mask_token_id,
-            torch.where(luck < 0.9, swapped, ids[indices]),
-        )
+        unmasked = torch.where(luck < 0.9, swapped, ids[indices])
+        ids[indices] = torch.where(luck < 0.8, encoder.base.tokenizer.mask_token_id, unmasked)
         masked.append(each._replace(ids=ids.tolist()))
     states, packing = encoder.embed(masked)
     for layer in top.layers:

@@ -58,11 +58,10 @@ class Base:
         backend.enable_truncation(self.longest(max_length))
         has_segments = getattr(self.config, "type_vocab_size", 0) > 1
         paired = has_segments and "token_type_ids" in self.tokenizer.model_input_names
+        inputs = [(text, target) if target else text for text, target in texts]
         return [
             Tokens(found.ids, found.type_ids if paired else [], bool(found.overflowing))
-            for found in backend.encode_batch_fast(
-                [(text, target) if target else text for text, target in texts]
-            )
+            for found in backend.encode_batch_fast(inputs)
         ]
 
     def longest(self, wanted: int) -> int:

@@ -7,6 +7,7 @@ scored, since thresholds from the training set let too many errors through on ot
 
 import copy
 from collections.abc import Sequence
+from itertools import compress
 
 import torch
 from torch import Tensor
@@ -71,11 +72,7 @@ class FastInference:
             guesses = packing.mean(states).float().cpu() @ probes.weight[index] + probes.bias[index]
             if (sure := _margins(guesses) > self.thresholds[index]).any():
                 found[running[sure]], running = guesses[sure], running[~sure]
-                staying = [
-                    each
-                    for each, left in zip(packing.split(states), sure.tolist(), strict=True)
-                    if not left
-                ]
+                staying = list(compress(packing.split(states), (~sure).tolist()))
                 if not staying:
                     return found
                 packing = Packing([len(each) for each in staying], states.device)

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from annotator.core.labeling import history
 from annotator.core.labeling.labeler import Labeler
 from annotator.core.transfer.exporting import Selection, export_labels
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
+from annotator.formats.sources import Source
 from annotator.formats.writers import FORMATS, flat
 from annotator.store import sentences
 from annotator.store.sentences import Filter

@@ -8,7 +8,7 @@ import pytest
 from annotator.core.labeling.queue import LabelQueue
 from annotator.core.learning import ranking, rounds, simulation
 from annotator.core.learning.scheduler import Scheduler
-from annotator.core.transfer.importing import Source
+from annotator.formats.sources import Source
 from model_core.errors import UserError
 from model_core.schemes import SENTIMENT
 from tests import samples

@@ -9,8 +9,9 @@ from markdown_it import MarkdownIt
 from annotator.core.labeling.labeler import Labeler
 from annotator.core.project import backups
 from annotator.core.transfer.exporting import Selection, export_labels
-from annotator.core.transfer.importing import Source, import_files, undo_import
+from annotator.core.transfer.importing import import_files, undo_import
 from annotator.formats.layout import Choices
+from annotator.formats.sources import Source
 from annotator.formats.writers import FORMATS
 from annotator.store import annotations, sentences
 from annotator.store.status import standing

@@ -7,8 +7,9 @@ from itertools import chain
 import pytest
 
 from annotator.core.learning import evaluation, leaks, training
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
 from annotator.formats.layout import Choices
+from annotator.formats.sources import Source
 from model_core import hub
 from model_core.learned import Learned
 from tests import samples

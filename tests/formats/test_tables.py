@@ -15,7 +15,7 @@ from annotator.formats.entries import Remarks, entries
 from annotator.formats.layout import Choices
 from annotator.formats.tables import delimited
 from model_core.errors import UserError
-from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Classes
+from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
 from tests.samples import CASES
 
 ROWS = [
@@ -28,7 +28,7 @@ ROWS = [
 
 def read(path, scheme=SENTIMENT, **choices):
     remarks, chosen = Remarks(), Choices(**choices)
-    tables = sources.prepared(str(path), scheme, chosen, remarks.refuse)
+    tables = sources.Source(str(path), chosen).prepared(scheme, remarks)
     return [
         entry
         for table, layout in tables
@@ -293,7 +293,7 @@ def test_fiqa_gives_a_score_for_each_target(file):
 def test_sentiment_trees_as_roots_or_phrases_five_way_or_binary(file):
     path = file("(4 (2 A) (3 (4 gem) (2 .)))\n(2 (2 So) (2 so))\n", "trees.txt")
     assert pairs(path, FIVE_CLASS) == [["A gem .", "very positive"], ["So so", "neutral"]]
-    binary = pairs(path, Classes(("negative", "positive")), phrases=True)
+    binary = pairs(path, Scheme(("negative", "positive")), phrases=True)
     assert binary == [["A gem .", "positive"], ["gem .", "positive"], ["gem", "positive"]]
 
 

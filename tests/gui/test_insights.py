@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from annotator.core.embeddings import similar
-from annotator.core.transfer.importing import Source
+from annotator.formats.sources import Source
 from annotator.gui.dialogs import choosing
 from annotator.store import annotations
 from annotator.worker import downloads

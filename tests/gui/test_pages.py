@@ -17,13 +17,13 @@ from PySide6.QtWidgets import (
 from annotator.core.labeling.labeler import Labeler
 from annotator.core.learning import rounds, training
 from annotator.core.project import backups, demo
-from annotator.core.transfer.importing import Source
+from annotator.formats.sources import Source
 from annotator.gui import app, theme
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.exports import ExportLabelsDialog, ExportModelDialog
 from annotator.gui.workspace import PAGES
 from annotator.store import sentences
-from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Classes, Scheme
+from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
 from model_core.texts import sentence_id
 from tests import samples
 from tests.conftest import add, run
@@ -59,7 +59,7 @@ def trained(project):
 
 
 @pytest.mark.parametrize(
-    "scheme", [SENTIMENT, FIVE_CLASS, SCORE, Classes(("M&A", "<other>"))], ids=Scheme.describe
+    "scheme", [SENTIMENT, FIVE_CLASS, SCORE, Scheme(("M&A", "<other>"))], ids=Scheme.describe
 )
 def test_every_page_of_an_empty_project_fits_a_small_screen(window, opened, make_project, scheme):
     window.resize(1280, 690)

@@ -5,8 +5,8 @@ import pytest
 
 from annotator.core.learning import training
 from annotator.core.signals import news
-from annotator.core.transfer.importing import Source
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from tests import samples
 from tests.conftest import add, run
 from tests.markets import worlds

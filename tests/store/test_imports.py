@@ -5,7 +5,8 @@ import pytest
 from annotator.core.labeling.labeler import Labeler
 from annotator.core.labeling.queue import Candidate, ready
 from annotator.core.transfer import external_sort, importing
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
+from annotator.formats.sources import Source
 from annotator.store import annotations, imports, sentences
 from annotator.store.sentences import Filter
 from model_core.errors import Cancelled, UserError

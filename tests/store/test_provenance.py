@@ -6,7 +6,8 @@ import pytest
 
 from annotator.core.labeling import bundles, merging
 from annotator.core.labeling.labeler import Labeler
-from annotator.core.transfer.importing import Source, import_files, undo_import
+from annotator.core.transfer.importing import import_files, undo_import
+from annotator.formats.sources import Source
 from annotator.store import annotations, sentences, status
 from annotator.store.sentences import Filter
 from model_core.texts import sentence_id

@@ -41,10 +41,7 @@ class Standing(NamedTuple):
 
 
 def compare(
-    tasks: Sequence[Task],
-    encoders: Sequence[str],
-    project: Project | None,
-    run: Runner,
+    tasks: Sequence[Task], encoders: Sequence[str], project: Project | None, run: Runner
 ) -> Iterator[Standing]:
     """An encoder is a Hub name, a folder, bag-of-words, round:N, or a project for its active
     round."""
@@ -108,13 +105,10 @@ def from_labels(project: Project, kind: TaskKind) -> Task:
         derived = "Random pairs of sentences are as alike as their labels."
     else:
         size = len(learned) if kind == "retrieval" else _CANDIDATES
-        judged = {
-            each.text: {
-                p: float(band(learned[p]) == band(each))
-                for p in rng.sample(range(len(learned)), size)
-            }
-            for each in scored[:500]
-        }
+        judged = {}
+        for each in scored[:500]:
+            candidates = rng.sample(range(len(learned)), size)
+            judged[each.text] = {n: float(band(learned[n]) == band(each)) for n in candidates}
         judged = {text: gains for text, gains in judged.items() if any(gains.values())}
         data = Searches(list(judged), [each.text for each in learned], list(judged.values()))
         derived = "Each sentence must find training sentences with its label."

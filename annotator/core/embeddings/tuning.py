@@ -14,10 +14,9 @@ from annotator.core.embeddings import jobs
 from annotator.core.embeddings.jobs import Gain, Polarized
 from annotator.core.learning import leaks, models
 from annotator.core.project import Project, model_name
-from annotator.core.transfer.importing import Source
 from annotator.files import exported
-from annotator.formats import sources
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from annotator.formats.tasks import task_files
 from annotator.formats.writers.flat import one_line
 from annotator.store import sentences
@@ -80,7 +79,7 @@ def file_passages(locations: Sequence[str], remarks: Remarks) -> list[str]:
     found = (
         entry.text
         for source in map(Source.text_only, locations)
-        for entry in sources.entries_of(source.location, SENTIMENT, source.choices, remarks)
+        for entry in source.entries(SENTIMENT, remarks)
     )
     return list(dict.fromkeys(found))
 
@@ -91,12 +90,7 @@ def file_searches(location: str, remarks: Remarks) -> Searches:
     return found
 
 
-def by_polarity(
-    labeled: Sequence[Sentence],
-    scheme: Scheme,
-    plan: Plan,
-    run: Runner,
-) -> Tuned:
+def by_polarity(labeled: Sequence[Sentence], scheme: Scheme, plan: Plan, run: Runner) -> Tuned:
     learning = _polarized([each for each in labeled if each.split == "train"], scheme)
     require_variety((s.value or 0 for s in labeled if s.split == "train"), scheme)
     if len(learning.texts) < MIN_LABELS:
@@ -118,10 +112,7 @@ def by_polarity(
 
 
 def for_retrieval(
-    given: Searches | Sequence[str],
-    plan: Plan,
-    run: Runner,
-    writer: str = hub.INSTRUCTION_MODEL,
+    given: Searches | Sequence[str], plan: Plan, run: Runner, writer: str = hub.INSTRUCTION_MODEL
 ) -> Tuned:
     """`given` is queries with their passages, or bare passages for `writer` to ask about. A fifth
     of the passages is held out, and their queries search all of them."""

@@ -76,11 +76,8 @@ def measure(project: Project, report: Report = quietly) -> Agreement:
             ]
             votes = {e.annotator: scheme.band(e.value or 0) for e in current if e.kind == "label"}
             # A person who corrects an imported label is not its second reader.
-            by_people = {
-                e.annotator: votes[e.annotator]
-                for e in current
-                if e.kind == "label" and not e.from_file
-            }
+            people_only = (e.annotator for e in current if e.kind == "label" and not e.from_file)
+            by_people = {name: votes[name] for name in people_only}
             if len(counted := by_people or votes) > 1:
                 items.append(counted)
             for entry in current:
@@ -90,15 +87,10 @@ def measure(project: Project, report: Report = quietly) -> Agreement:
                     people[entry.annotator].classes[votes[entry.annotator]] += 1
                     people[entry.annotator].seconds += [entry.seconds] if entry.seconds else []
     counts = agreement.count_votes((votes.values() for votes in items), size)
-    pairs = [
-        Pair(
-            *names,
-            int(table.sum()),
-            float(table.trace() / table.sum()),
-            agreement.cohen_kappa(table),
-        )
-        for names, table in agreement.pair_tables(items, size).items()
-    ]
+    pairs = []
+    for names, table in agreement.pair_tables(items, size).items():
+        shared, kappa = int(table.sum()), agreement.cohen_kappa(table)
+        pairs.append(Pair(*names, shared, float(table.trace() / shared), kappa))
     return Agreement(
         items=len(items),
         alpha=agreement.krippendorff_alpha(counts),

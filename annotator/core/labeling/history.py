@@ -65,13 +65,8 @@ def export_round_labels(
     project: Project, chosen: rounds.Round, path: Path, *, overwrite: bool = False
 ) -> None:
     """Exactly the labels that a round learned from."""
-    columns = {
-        "id": str,
-        "text": str,
-        "target": str,
-        "label": project.scheme.label_type,
-        "agreement": int,
-    }
+    columns: dict[str, type] = dict.fromkeys(("id", "text", "target"), str)
+    columns |= {"label": project.scheme.label_type, "agreement": int}
     rows = (
         each._asdict() | {"id": show_id(each.id), "label": project.scheme.label(each.value)}
         for each in chosen.learned_from(project)

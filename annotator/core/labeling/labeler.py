@@ -74,14 +74,8 @@ class Acts(ABC, Generic[T]):
         prediction_visible: bool = False,
     ) -> T:
         """As `correct`, with another level or none."""
-        return self._act(
-            sentence.id,
-            "label",
-            value=value,
-            agreement=agreement,
-            reason=CORRECTION,
-            prediction_visible=prediction_visible,
-        )
+        how = {"reason": CORRECTION, "prediction_visible": prediction_visible}
+        return self._act(sentence.id, "label", value=value, agreement=agreement, **how)
 
     def retract(self, id_: int) -> T:
         """Withdraw one's own label or skip, so that the sentence is offered again."""

@@ -259,11 +259,8 @@ def changes(new: Evaluation, old: Evaluation) -> tuple[list[int], list[int]]:
 
 def _offered(project: Project) -> Evaluation | None:
     said = annotations.offered_predictions(project.database)
-    found = [
-        s
-        for s in sentences.each(project.database, list(said))
-        if s.value is not None and s.split != "test"
-    ]
+    offered = sentences.each(project.database, list(said))
+    found = [each for each in offered if each.value is not None and each.split != "test"]
     if not found:
         return None
     layers = np.array([said[each.id] for each in found])[:, None]

@@ -78,8 +78,6 @@ def fair(project: Project, split: Split, known: Learned, base: str) -> list[Sent
     if base != hub.DEFAULT_MODEL:
         return found
     histories = annotations.histories(project.database, [each.id for each in found])
-    return [  # FinBERT was trained on all of PhraseBank
-        each
-        for each in found
-        if all(entry.annotator != PHRASEBANK for entry in histories.get(each.id, []))
-    ]
+    # FinBERT was trained on all of PhraseBank.
+    known_ids = {e.sentence_id for h in histories.values() for e in h if e.annotator == PHRASEBANK}
+    return [each for each in found if each.id not in known_ids]

@@ -13,7 +13,8 @@ from annotator.core.labeling.queue import LabelQueue
 from annotator.core.learning import evaluation, ranking, rounds
 from annotator.core.learning.scheduler import Scheduler
 from annotator.core.project import Project
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
+from annotator.formats.sources import Source
 from annotator.store import sentences
 from annotator.store.records import Sentence
 from annotator.store.sentences import Filter

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from annotator import assets
 from annotator.core.project.project import Project, is_project
-from annotator.core.transfer.importing import Source, import_files
+from annotator.core.transfer.importing import import_files
 from annotator.files import published
+from annotator.formats.sources import Source
 
 NOTICE = (
     "Demo: the companies are fictional. A language model wrote these sentences and gave the "

@@ -75,11 +75,8 @@ def update(folder: Path, **changes: Any) -> LocalSettings:
     with lock(folder / ".desk.lock"):
         settings = replace(read(folder), **changes)
         values = {"format": FORMAT} | asdict(settings)
-        values |= {
-            key: stored.portable(folder, name)
-            for key in _MODELS
-            if (name := getattr(settings, key))
-        }
+        for key in filter(values.get, _MODELS):
+            values[key] = stored.portable(folder, getattr(settings, key))
         # Only departures are stored, so that a later release's better defaults apply.
         recipe = {k: v for k, v in asdict(settings.recipe).items() if v != getattr(Recipe, k)}
         write_json(folder / FILE, values | {"recipe": recipe})

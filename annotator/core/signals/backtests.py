@@ -113,12 +113,8 @@ def quantile_chart(found: Backtest) -> Chart:
     }
     line = Series(list(known), list(known.values()))
     zero = Series(list(known), [0] * len(known), is_guide=True)
-    return Chart(
-        "Sentiment quantile, from the most negative",
-        "Monthly excess return, %",
-        [line, zero],
-        [(n, str(n)) for n in known],
-    )
+    titles = "Sentiment quantile, from the most negative", "Monthly excess return, %"
+    return Chart(*titles, [line, zero], [(n, str(n)) for n in known])
 
 
 def ticker_chart(found: Backtest, ticker: str) -> Chart:
@@ -189,17 +185,10 @@ def export_report(
         f"{rules.cost_bps:g} basis points. A list of tickers chosen in hindsight leaves out the "
         "firms that failed."
     )
-    rows = [
-        [
-            p.end,
-            f"{p.portfolio:+.2%}",
-            f"{p.universe:+.2%}",
-            f"{p.excess:+.2%}",
-            trained_on(p),
-            " ".join(p.holdings),
-        ]
-        for p in found.periods
-    ]
+    rows = []
+    for each in found.periods:
+        returns = [f"{value:+.2%}" for value in (each.portfolio, each.universe, each.excess)]
+        rows.append([each.end, *returns, trained_on(each), " ".join(each.holdings)])
     sections: dict[str, list[report.Block]] = {
         headline: [
             detail,

@@ -12,11 +12,12 @@ import numpy as np
 from annotator.core.learning import leaks, models, rounds
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.project import Project, model_name
-from annotator.core.transfer.importing import Source
 from annotator.core.transfer.jobs import predict
 from annotator.errors import NeedsWordList
-from annotator.formats import sources, values, wordlists
+from annotator.formats import values, wordlists
 from annotator.formats.entries import Place, Remarks, entries
+from annotator.formats.roles import Role
+from annotator.formats.sources import Source
 from annotator.formats.writers.sheet import Sheet
 from annotator.store import sentences
 from annotator.store.records import Row
@@ -67,12 +68,9 @@ def from_project(project: Project, remarks: Remarks) -> list[Document]:
 def from_files(chosen: Sequence[Source], remarks: Remarks) -> list[Document]:
     def placed() -> Iterator[tuple[Text, Place, bool]]:
         for source in chosen:
-            choices = replace(
-                source.choices, columns={**source.choices.columns, "label": "", "split": ""}
-            )
-            for table, layout in sources.prepared(
-                source.location, SENTIMENT, choices, remarks.refuse
-            ):
+            unread: dict[Role, str] = {"label": "", "split": ""}
+            choices = replace(source.choices, columns={**source.choices.columns, **unread})
+            for table, layout in replace(source, choices=choices).prepared(SENTIMENT, remarks):
                 for each in entries(table, layout, SENTIMENT, choices, remarks):
                     yield Text(each.text, each.target), each.place, table.running_text
 

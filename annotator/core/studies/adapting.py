@@ -10,10 +10,9 @@ from annotator.core.learning import leaks, models
 from annotator.core.learning.leaks import MAX_ADAPTED
 from annotator.core.project import Project
 from annotator.core.studies import jobs
-from annotator.core.transfer.importing import Source
 from annotator.files import published
-from annotator.formats import sources
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from annotator.store import sentences
 from annotator.store.sentences import Filter
 from annotator.worker.runner import Runner
@@ -43,17 +42,13 @@ def adapt(project: Project, run: Runner, corpus: Sequence[str] = (), epochs: int
 def texts(project: Project, corpus: Sequence[str], remarks: Remarks) -> list[Text]:
     """Never a held-out sentence, a near-copy of one, or one that would be held out if imported."""
     database = project.database
-    held_out = Learned.of(
-        [
-            each.text
-            for split in ("validation", "test")
-            for each in sentences.each(database, sentences.sample(database, Filter(split=split)))
-        ]
-    )
-    ids = sentences.sample(database, Filter(split="train"), MAX_ADAPTED)
+    ids = [*sentences.sample(database, Filter(split="validation"))]
+    ids += sentences.sample(database, Filter(split="test"))
+    held_out = Learned.of([each.text for each in sentences.each(database, ids)])
+    ids = [*sentences.sample(database, Filter(split="train"), MAX_ADAPTED)]
     found = {each.text: each.strictness for each in sentences.each(database, ids)}
     for source in map(Source.text_only, corpus):
-        read = sources.entries_of(source.location, project.scheme, source.choices, remarks)
+        read = source.entries(project.scheme, remarks)
         trainable = (each.text for each in read if split_of(each.text) == "train")
         room = max(MAX_ADAPTED - len(found), 0)
         found = dict.fromkeys(islice(trainable, room), Strictness.LOOSE) | found

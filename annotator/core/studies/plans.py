@@ -105,14 +105,9 @@ def _labels(setting: Setting) -> list[StudyStep]:
     pool, validation = (models.labeled(project, s) for s in ("train", "validation"))
     budget = min(len(pool) // 2, _MAX_SIMULATED)
     marks = [budget * part // 4 for part in (1, 2, 3)]
+    base, recipe = str(setting.trial.base.base), project.settings.recipe
     plan = simulation.Simulation(
-        pool,
-        validation,
-        budget,
-        project.scheme,
-        str(setting.trial.base.base),
-        recipe=project.settings.recipe,
-        marks=marks,
+        pool, validation, budget, project.scheme, base, recipe=recipe, marks=marks
     )
 
     effort = _ROUNDS_SIMULATED * (8 * budget + min(len(pool), 3000) + len(validation))

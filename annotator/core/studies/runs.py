@@ -55,14 +55,8 @@ class StudyRun:
         self.steps = self.study.steps(Setting(project, trial, resolved, depth, words))
         self.validation_labels = len(validation)
         self._path = project.folder / "studies" / f"{name}.json"
-        given = (
-            labels,
-            validation,
-            hub.fingerprint(base.base),
-            recipe,
-            words,
-            project.settings.strategy,
-        )
+        strategy = project.settings.strategy
+        given = labels, validation, hub.fingerprint(base.base), recipe, words, strategy
         self._key = blake2b(repr(given).encode(), digest_size=8).hexdigest()
         self.done: dict[str, list[Outcome]] = {}
         self.is_outdated = False  # what is done was done on other labels or settings

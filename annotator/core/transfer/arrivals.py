@@ -89,14 +89,8 @@ class Arrivals:
         entries = self._votes(items) if first.opinion or len(items) > 1 else []
         if len(entries) > 1:
             entries = following(entries, ())
-        identity = (
-            first.id,
-            first.text,
-            first.target,
-            named or usual,
-            self.intake.id,
-            first.position,
-        )
+        split = named or usual
+        identity = first.id, first.text, first.target, split, self.intake.id, first.position
         splitting = strictness, usual if named else None
         batch.sentences.append(new_sentence(identity + splitting, entries, self.project.scheme))
         batch.rows += self._rows(items, named)

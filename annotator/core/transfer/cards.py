@@ -28,11 +28,8 @@ def data_card(
     agreement: Counter[tuple[str | None, int | None]],
     annotators: Counter[str],
 ) -> str:
-    names = [
-        name
-        for name in (*project.scheme.classes, "unlabelled")
-        if any(labels[s, name] for s in SPLITS)
-    ]
+    names = [*project.scheme.classes, "unlabelled"]
+    names = [name for name in names if any(labels[split, name] for split in SPLITS)]
     levels = sorted(
         (source or "not stated", level or 0, n) for (source, level), n in agreement.items() if n
     )
@@ -68,13 +65,8 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
     base = chosen.base.name if is_from_hub else Path(chosen.base.name).name  # never a private path
     results = [("Validation", chosen.validation_labels, chosen.scores)]
     if tested:
-        results.append(
-            (
-                "Test",
-                len(tested.truth),
-                tested.scores if len(tested.truth) >= MIN_TO_SCORE else {},
-            )
-        )
+        count = len(tested.truth)
+        results.append(("Test", count, tested.scores if count >= MIN_TO_SCORE else {}))
     is_calibrated = bool(chosen.scores) and scheme.has_probabilities
     return _page(
         "---\nlibrary_name: transformers\npipeline_tag: text-classification\n"

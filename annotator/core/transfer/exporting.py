@@ -165,11 +165,8 @@ def _rows(
             history = histories.get(sentence.id, [])
             head = stamps.head_of(in_order(history)[-1].id) if history else ""
             if selection.annotator:
-                history = [
-                    e
-                    for e in history
-                    if e.annotator == selection.annotator and e.kind != "decision"
-                ]
+                history = [e for e in history if e.annotator == selection.annotator]
+                history = [e for e in history if e.kind != "decision"]
                 sentence = with_status(sentence, history, scheme)
                 if sentence.value is None or (sentence.agreement or 0) < (
                     selection.min_agreement or 0
@@ -180,8 +177,7 @@ def _rows(
             value = sentence.value
             contents.sentences += 1
             contents.labels[
-                sentence.split,
-                "unlabelled" if value is None else scheme.class_of(value),
+                sentence.split, "unlabelled" if value is None else scheme.class_of(value)
             ] += 1
             contents.agreement[sentence.agreement_source, sentence.agreement] += value is not None
             contents.annotators.update(project.people.name(vote.annotator) for vote in votes)

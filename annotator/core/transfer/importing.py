@@ -6,7 +6,7 @@ import json
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -19,16 +19,15 @@ from annotator.core.transfer.external_sort import ExternalSort
 from annotator.core.transfer.reconciling import Added
 from annotator.core.transfer.sheets import ReturnedSheet
 from annotator.core.transfer.splits import Splitter
-from annotator.files import digest_of
-from annotator.formats import readers, sources, stamps
+from annotator.formats import stamps
 from annotator.formats.entries import Entry, Remarks, entries, is_export
-from annotator.formats.layout import Choices, Layout
+from annotator.formats.layout import Layout
+from annotator.formats.sources import Source
 from annotator.formats.table import MAX_ROWS, Table
 from annotator.store import backups, imports, sentences
 from model_core import near_copies, writing_systems
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
-from model_core.schemes import Scheme
 from model_core.texts import sentence_id
 
 _SCRIPT_SAMPLE = 300
@@ -39,34 +38,6 @@ class _Linked(NamedTuple):
     entry: Entry
     before: int | None = None  # the ids of its neighbours
     after: int | None = None
-
-
-@dataclass(frozen=True)
-class Source:
-    location: str  # a file, a folder, or hub:owner/name
-    choices: Choices = field(default_factory=Choices)
-    tables: Sequence[Table] = ()  # rows that are in memory; then the location is only their name
-
-    @classmethod
-    def text_only(cls, location: str) -> "Source":
-        return cls(location, Choices(dict.fromkeys(("label", "date", "split"), "")))
-
-    def prepared(self, scheme: Scheme, remarks: Remarks) -> Iterator[tuple[Table, Layout]]:
-        tables = self.tables or readers.tables(self.location, remarks.refuse, self.choices.encoding)
-        return (sources.laid_out(table, scheme, self.choices) for table in tables)
-
-    def digests(self) -> dict[str, str]:
-        """Of the file, or of each in the folder, by name."""
-        path = Path(self.location)
-        if self.tables:
-            digest = hashlib.blake2b(digest_size=8)
-            for table in self.tables:
-                for line in table.lines():
-                    digest.update(ascii(line).encode())
-            return {self.location: digest.hexdigest()}
-        if path.is_dir():
-            return {f.relative_to(path).as_posix(): digest_of(f) for f in readers.files_in(path)}
-        return {path.name: digest_of(path)} if path.is_file() else {}
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from itertools import islice
 
-from annotator.core.transfer.importing import Source
-from annotator.formats import sources
+from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
+from annotator.formats.sources import Source
 from annotator.formats.table import Fault, as_text
 from model_core.errors import UserError
 from model_core.progress import Progress, Report, quietly
@@ -28,17 +28,15 @@ class Preview:
 
 def look(source: Source, scheme: Scheme, report: Report = quietly) -> Preview:
     """The first table that raises a question, or else the first of all."""
-    shown, problems = None, list[str]()
-    for table, layout in islice(
-        sources.prepared(source.location, scheme, source.choices, problems.append), _TABLES
-    ):
+    shown, remarks = None, Remarks()
+    for table, layout in islice(source.prepared(scheme, remarks), _TABLES):
         report(Progress(f"Reading {table.name}"))
         if shown is None or layout.question:
             shown = table, layout
         if layout.question:
             break
     if shown is None:
-        raise UserError(" ".join(problems[:2]) or "This folder is empty.")
+        raise UserError(" ".join(remarks.set_aside[:2]) or "This folder is empty.")
     table, layout = shown
     lines = (cells for _, cells in table.lines() if not isinstance(cells, Fault))
     rows = [

@@ -13,10 +13,10 @@ from pathlib import Path
 
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.transfer import jobs
-from annotator.core.transfer.importing import Source
 from annotator.errors import UnclearText
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
+from annotator.formats.sources import Source
 from annotator.formats.table import Cells, Fault, Table, as_text, whole_characters
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
@@ -125,11 +125,8 @@ class Scoring:
                 cause = line.cause if isinstance(line, Fault) else "it has no text"
                 self.remarks.refuse(f"{table.name}, {table.unit} {number}: {cause}")
             document = document or table.name
-            row = (
-                {"document": document}
-                | {names[k]: v for k, v in cells.items() if k in names}
-                | {"text": text}
-            )
+            own = {names[name]: cell for name, cell in cells.items() if name in names}
+            row = {"document": document} | own | {"text": text}
             readable = Text(text[:_READ], target[:200])
             yield row, readable, document
 

@@ -78,11 +78,8 @@ def sentences(paragraphs: Iterable[Paragraph]) -> Iterator[Piece | None]:
         first = paragraph[0]._replace(text=_unlisted(paragraph[0].text))
         for piece in _located_sentences([first, *paragraph[1:]]):
             text = _unlisted(piece.text)
-            yield (
-                piece._replace(text=text)
-                if is_sentence(text, listed=first != paragraph[0])
-                else None
-            )
+            is_kept = is_sentence(text, listed=first != paragraph[0])
+            yield piece._replace(text=text) if is_kept else None
 
 
 def _unlisted(text: str) -> str:

@@ -72,11 +72,8 @@ def _row_groups(path: Path) -> list[tuple[int, int]]:
         limits.PARQUET_BATCH.check(path.name, _VALUE_BYTES * count // max(group.num_rows, 1))
 
     found = []
-    texts = [
-        index
-        for index in range(metadata.num_columns)
-        if metadata.schema.column(index).physical_type == "BYTE_ARRAY"
-    ]
+    kinds = (metadata.schema.column(n).physical_type for n in range(metadata.num_columns))
+    texts = [index for index, kind in enumerate(kinds) if kind == "BYTE_ARRAY"]
     with parquet.ParquetFile(
         path, metadata=metadata, read_dictionary=texts, pre_buffer=False
     ) as file:

@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QWidget
 from annotator.core.project import backups
 from annotator.core.project.backups import Backup
 from annotator.gui.dialogs.base import Dialog
-from annotator.gui.widgets.basics import label
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.controls import hint
+from annotator.gui.widgets.table import Column, TableView, number_column
 
 
 class BackupsDialog(Dialog):
@@ -20,15 +20,10 @@ class BackupsDialog(Dialog):
         labels = cache(backups.labels_in)
         self.table = TableView[Backup](
             "Backups",
-            [
-                Column("Made", lambda each: f"{each.made_at.astimezone():%A %d %B %Y, %H:%M:%S}"),
-                Column(
-                    "Labels",
-                    lambda each: "unreadable" if (n := labels(each)) is None else f"{n:,}",
-                    10,
-                    is_number=True,
-                ),
-            ],
+            Column("Made", lambda each: f"{each.made_at.astimezone():%A %d %B %Y, %H:%M:%S}"),
+            number_column(
+                "Labels", lambda each: "unreadable" if (n := labels(each)) is None else f"{n:,}", 10
+            ),
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
         self.table.show_items(found := backups.available(folder), 0)
@@ -38,11 +33,7 @@ class BackupsDialog(Dialog):
         )
         self.lay_out(
             (self.table, 1),
-            label(
-                advice if found else "There are no backups yet. They are made as you work.",
-                "muted",
-                wrap=True,
-            ),
+            hint(advice if found else "There are no backups yet. They are made as you work."),
         )
 
     def perform(self) -> None:

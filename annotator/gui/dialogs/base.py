@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
 from annotator.errors import explained
 from annotator.gui.qt import having
 from annotator.gui.tasks import Tasks
-from annotator.gui.widgets.basics import LayoutItem, column, label, styled
+from annotator.gui.widgets.controls import label, styled
+from annotator.gui.widgets.layouts import LayoutItem, column
 from model_core.errors import UserError
 
 T = TypeVar("T")

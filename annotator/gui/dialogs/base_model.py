@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import label
+from annotator.gui.widgets.controls import label
 from annotator.gui.widgets.model_box import BASES, ModelBox
 
 

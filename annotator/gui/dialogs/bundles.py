@@ -15,7 +15,9 @@ from annotator.gui.dialogs.base import Dialog
 from annotator.gui.dialogs.folder_box import FolderBox
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, counted, form, label
+from annotator.gui.widgets.controls import Choice, hint, label
+from annotator.gui.widgets.layouts import form
+from annotator.gui.wording import counted
 from model_core.errors import UserError
 
 
@@ -35,11 +37,7 @@ class HandOutDialog(Dialog):
         fields = form({"For": self.names, "Sentences each": self.count, "Save in": self.folder})
         self.lay_out(
             fields,
-            label(
-                f"{shared} Bundles hold no labels. Their sentences are set aside for two weeks.",
-                "muted",
-                wrap=True,
-            ),
+            hint(f"{shared} Bundles hold no labels. Their sentences are set aside for two weeks."),
         )
 
     def perform(self) -> None:

@@ -16,7 +16,9 @@ from annotator.gui.dialogs.folder_box import FolderBox
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import Choice, capital, counted, form, label
+from annotator.gui.widgets.controls import Choice, label
+from annotator.gui.widgets.layouts import form
+from annotator.gui.wording import capital, counted
 from model_core.agreement import LEVELS
 from model_core.errors import UserError
 from model_core.texts import SPLITS
@@ -85,14 +87,8 @@ class ExportLabelsDialog(_ExportDialog):
         selection = exporting.Selection(
             self.unlabeled.isChecked(), self.split.value, self.agreement.value, self.annotator.value
         )
-        job = partial(
-            exporting.export_labels,
-            session.project,
-            path,
-            self.format.value,
-            selection,
-            overwrite=self.replace.isChecked(),
-        )
+        job = partial(exporting.export_labels, session.project, path, self.format.value, selection)
+        job = partial(job, overwrite=self.replace.isChecked())
         session.begin(
             "Exporting",
             session.on_files(job),

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from annotator.gui.dialogs import choosing
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import button, row
+from annotator.gui.widgets.controls import button
+from annotator.gui.widgets.layouts import row
 from model_core.errors import UserError
 
 

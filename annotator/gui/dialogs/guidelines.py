@@ -9,7 +9,7 @@ from annotator.core.project import Project
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, label
+from annotator.gui.widgets.controls import Choice, label
 
 
 class GuidelinesDialog(Dialog):

@@ -4,17 +4,18 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from annotator.core.transfer import importing
-from annotator.core.transfer.importing import ImportResult, Source
+from annotator.core.transfer.importing import ImportResult
 from annotator.formats.readers import HUB_PREFIX
+from annotator.formats.sources import Source
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.dialogs.sources import SourcesDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
-from annotator.gui.widgets.basics import label
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.controls import hint, label, text_box
+from annotator.gui.widgets.table import Column, TableView, number_column
 from annotator.store.records import Import
 from model_core import hub
 from model_core.errors import UserError
@@ -75,15 +76,11 @@ class ImportsDialog(Dialog):
         self.session = session
         self.table = TableView[Import](
             "Imports",
-            [
-                Column("Files", lambda each: each.name),
-                Column("Rows", lambda each: f"{each.rows:,}", 9, is_number=True),
-                Column(
-                    "When",
-                    lambda each: f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}",
-                    15,
-                ),
-            ],
+            Column("Files", lambda each: each.name),
+            number_column("Rows", lambda each: f"{each.rows:,}", 9),
+            Column(
+                "When", lambda each: f"{datetime.fromtimestamp(each.created_at):%Y-%m-%d %H:%M}", 15
+            ),
         )
         self.table.selected.connect(lambda: self.go.setEnabled(self.table.current is not None))
         self.table.show_items(session.project.imports[::-1])
@@ -91,7 +88,7 @@ class ImportsDialog(Dialog):
             "Undoing an import takes back what it alone did, after a backup. What you have "
             "labelled since, and what another import also gave, is kept."
         )
-        self.lay_out((self.table, 1), label(advice, "muted", wrap=True))
+        self.lay_out((self.table, 1), hint(advice))
 
     def perform(self) -> None:
         if chosen := self.table.current:
@@ -124,11 +121,7 @@ class HubDialog(Dialog):
     def __init__(self, parent: QWidget, session: Session) -> None:
         super().__init__(parent, "Import from Hugging Face", "Download")
         self._parent, self.session = parent, session
-        self.name = having(
-            QLineEdit(),
-            placeholderText="owner/name, or owner/name:configuration",
-            accessibleName="Data set",
-        )
+        self.name = text_box("Data set", "owner/name, or owner/name:configuration")
         self.lay_out(label("The name of a data set on the Hugging Face Hub:"), self.name)
 
     def perform(self) -> None:

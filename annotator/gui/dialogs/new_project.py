@@ -11,7 +11,8 @@ from annotator.core.project import Project
 from annotator.gui import preferences
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.dialogs.folder_box import FolderBox
-from annotator.gui.widgets.basics import Choice, form, label
+from annotator.gui.widgets.controls import Choice, hint, label
+from annotator.gui.widgets.layouts import form
 from annotator.gui.widgets.model_box import BASES, ModelBox
 from model_core.schemes import FIVE_CLASS, SCORE, SENTIMENT, Scheme
 
@@ -46,19 +47,10 @@ class NewProjectDialog(Dialog):
                 label(f"{bundle.name} will become a project of your own.", wrap=True), form(fields)
             )
             return
-        self._form = form(
-            fields
-            | {
-                "Labels": self.scheme,
-                "Classes": self.classes,
-                "Base model": self.model,
-                "Team server": self.server,
-            }
-        )
-        note = label(
-            "The base model is downloaded once, about 440 MB. Your sentences are not uploaded.",
-            "muted",
-            wrap=True,
+        fields |= {"Labels": self.scheme, "Classes": self.classes, "Base model": self.model}
+        self._form = form(fields | {"Team server": self.server})
+        note = hint(
+            "The base model is downloaded once, about 440 MB. Your sentences are not uploaded."
         )
         self.lay_out(self._form, note)
         self._show_classes()

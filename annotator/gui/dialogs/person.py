@@ -8,7 +8,8 @@ from annotator.core.project import Project
 from annotator.core.project.people import tidy
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import column, form, label, literal
+from annotator.gui.widgets.controls import hint, literal
+from annotator.gui.widgets.layouts import column, form
 from model_core.errors import UserError
 
 
@@ -24,7 +25,7 @@ class PersonDialog(Dialog):
         self.same.setChecked(True)
         choices = column(self.same, self.other, self.known, spacing=6)
         advice = "That name is in use here. Unless it is you, this will be a second person with it."
-        self.namesake = label(advice, "muted", wrap=True)
+        self.namesake = hint(advice)
         self.lay_out(form({"Name": self.name}), choices, self.namesake)
         self.name.textChanged.connect(self._offer_known)
         self._offer_known()

@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QKeySequenceEdit, QWidget
 from annotator.gui import keys
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having, timer
-from annotator.gui.widgets.basics import button, column, form, label, row, scrolling
+from annotator.gui.widgets.controls import button, label
+from annotator.gui.widgets.layouts import column, form, row, scrolling
 from model_core.schemes import Scheme
 
 
@@ -35,18 +36,8 @@ class ShortcutsDialog(Dialog):
             row(button("Defaults", self._reset), None),
             None,
         )
-        self.lay_out(
-            (
-                scrolling(
-                    row(
-                        (left, 1),
-                        (column(label("Menus", "heading"), form(fixed), None), 1),
-                        spacing=30,
-                    )
-                ),
-                1,
-            )
-        )
+        right = column(label("Menus", "heading"), form(fixed), None)
+        self.lay_out((scrolling(row((left, 1), (right, 1), spacing=30)), 1))
         self.resize(680, 640)
         timer(self, 0, self.go.setFocus).start()  # or the first key pressed would be bound
 

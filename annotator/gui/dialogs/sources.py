@@ -11,26 +11,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 
 from annotator.core.transfer import preview
-from annotator.core.transfer.importing import Source
 from annotator.core.transfer.preview import Preview
 from annotator.errors import WrongEncoding
 from annotator.formats.layout import Choices
 from annotator.formats.roles import Role
+from annotator.formats.sources import Source
 from annotator.gui.dialogs.base import Dialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import (
-    Choice,
-    ElidedLabel,
-    capital,
-    column,
-    fix_width,
-    holding,
-    label,
-    row,
-)
+from annotator.gui.widgets.controls import Choice, ElidedLabel, label
+from annotator.gui.widgets.layouts import column, fix_width, holding, row
 from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.wording import capital
 from model_core.errors import UserError
 from model_core.texts import SPLITS
 

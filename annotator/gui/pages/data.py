@@ -3,14 +3,15 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QLineEdit
 
 from annotator.core.labeling.browsing import Filter
-from annotator.gui.qt import having, timer
+from annotator.gui.qt import timer
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import Choice, capital, column, counted, label, row
 from annotator.gui.widgets.browser import Browser
+from annotator.gui.widgets.controls import Choice, label, search_box
+from annotator.gui.widgets.layouts import column, row
 from annotator.gui.widgets.page import MARGIN, Page
+from annotator.gui.wording import capital, counted
 from model_core.agreement import LEVELS
 from model_core.texts import SPLITS
 
@@ -33,13 +34,7 @@ class DataPage(Page):
         self._import_files = import_files
         scheme = session.scheme
         labels = {scheme.band_limits(n): capital(name) for n, name in enumerate(scheme.classes)}
-        self.search = having(
-            QLineEdit(),
-            placeholderText="Search",
-            clearButtonEnabled=True,
-            accessibleName="Search",
-            maxLength=200,
-        )
+        self.search = search_box("Search", "Search")
         self.state = Choice("Show", _STATES, self._find)
         self.label = Choice("Label", {None: "Any label", **labels}, self._find)
         self.split = Choice(

@@ -11,26 +11,15 @@ from annotator.formats.charts import Series
 from annotator.gui import semantic_search
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import (
-    Choice,
-    ElidedLabel,
-    button,
-    card,
-    column,
-    counted,
-    fix_width,
-    holding,
-    label,
-    row,
-    scrolling,
-    tab,
-)
 from annotator.gui.widgets.class_buttons import ClassButtons
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button, label
 from annotator.gui.widgets.inspector import Inspector
+from annotator.gui.widgets.layouts import card, column, fix_width, holding, row, scrolling, tab
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, TableView, label_column
+from annotator.gui.widgets.table import Column, TableView, label_column, number_column
+from annotator.gui.wording import counted
 from annotator.store.records import Change
 from model_core import metrics
 from model_core.metrics import MIN_TO_SCORE, TITLES
@@ -83,14 +72,12 @@ class ErrorsPage(Page):
         self.scores = label(wrap=True)
         self.groups = TableView[Group](
             "Scores by group",
-            [
-                Column(
-                    "Group",
-                    lambda g: g.name if g.by in ("Class", "Hard cases") else f"{g.by}: {g.name}",
-                ),
-                Column("n", lambda g: f"{len(g.indices):,}", 3, is_number=True),
-                Column(TITLES[scheme.group_metric], lambda g: str(g.score or "too few"), 15),
-            ],
+            Column(
+                "Group",
+                lambda g: g.name if g.by in ("Class", "Hard cases") else f"{g.by}: {g.name}",
+            ),
+            number_column("n", lambda g: f"{len(g.indices):,}", 3),
+            Column(TITLES[scheme.group_metric], lambda g: str(g.score or "too few"), 15),
         )
         self.calibration = Plot("Confidence", "Accuracy")
         self.details = QTabWidget()
@@ -99,13 +86,11 @@ class ErrorsPage(Page):
             self.details.addTab(tab(column(card("", self.calibration))), "Calibration")
         self.cases = TableView[int](
             "Error cases",
-            [
-                Column("Sentence", lambda index: self._found.sentences[index].text),
-                label_column("Label", scheme, lambda index: self._found.truth[index]),
-                label_column("Predicted", scheme, lambda index: self._found.predicted[index]),
-                Column("Sure", self._sureness, 4, is_number=True),
-                Column("", self._change, 5),
-            ],
+            Column("Sentence", lambda index: self._found.sentences[index].text),
+            label_column("Label", scheme, lambda index: self._found.truth[index]),
+            label_column("Predicted", scheme, lambda index: self._found.predicted[index]),
+            number_column("Sure", self._sureness, 4),
+            Column("", self._change, 5),
         )
         self.showing = ElidedLabel(role="heading")
         self.everything = button("Show all mistakes", self._clear_filter, "quiet")
@@ -129,14 +114,8 @@ class ErrorsPage(Page):
             round(self.fontMetrics().height() * (14 + 1.4 * len(scheme.classes)))
         )
         self.placeholder = Placeholder(row(left, (right, 1), spacing=MARGIN))
-        self.setLayout(
-            column(
-                row(self.origin, self.against, (self.summary, 1), spacing=12),
-                (self.placeholder, 1),
-                spacing=10,
-                margin=MARGIN,
-            )
-        )
+        top = row(self.origin, self.against, (self.summary, 1), spacing=12)
+        self.setLayout(column(top, (self.placeholder, 1), spacing=10, margin=MARGIN))
         self.setFocusProxy(self.cases)
 
         self._asking = LatestRequest[_Result | None](
@@ -242,14 +221,9 @@ class ErrorsPage(Page):
         elif len(found.truth) < MIN_TO_SCORE:
             self.scores.setText(f"Too few to score: that takes {MIN_TO_SCORE}. {found.omission}")
         else:
-            self.scores.setText(
-                "\n".join(
-                    [
-                        *(f"{TITLES[name]} {score}" for name, score in found.scores.items()),
-                        *filter(None, (found.omission, evaluation.caveat(self.session.project))),
-                    ]
-                ).strip()
-            )
+            lines = [f"{TITLES[name]} {score}" for name, score in found.scores.items()]
+            lines += filter(None, (found.omission, evaluation.caveat(self.session.project)))
+            self.scores.setText("\n".join(lines))
         if scheme.has_probabilities:
             sure, right, _ = metrics.reliability(found.truth, found.outputs)
             ends = [1 / scheme.width, 1]
@@ -264,11 +238,8 @@ class ErrorsPage(Page):
         indices, title = found.wrong.tolist(), "Mistakes, the most confident first"
         if cell := self.matrix.selection:
             ordered = indices if cell[0] != cell[1] else range(len(found.truth))
-            indices = [
-                p
-                for p in ordered
-                if (scheme.band(found.truth[p]), scheme.band(found.predicted[p])) == cell
-            ]
+            truth, predicted = scheme.bands(found.truth), scheme.bands(found.predicted)
+            indices = [index for index in ordered if (truth[index], predicted[index]) == cell]
             title = f"Labelled {scheme.classes[cell[0]]}, predicted {scheme.classes[cell[1]]}"
         elif group:
             members = set(group.indices)

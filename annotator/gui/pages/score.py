@@ -5,17 +5,19 @@ from itertools import accumulate
 from PySide6.QtWidgets import QCheckBox, QTextBrowser
 
 from annotator.core.learning import models
-from annotator.core.transfer.importing import Source
 from annotator.core.transfer.scoring import DocumentScore, Scores, Scoring
+from annotator.formats.sources import Source
 from annotator.gui import theme
 from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.sources import SCORE, SourcesDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.widgets import passage
-from annotator.gui.widgets.basics import ElidedLabel, button, column, counted, label, row, styled
+from annotator.gui.widgets.controls import ElidedLabel, button, label, styled
+from annotator.gui.widgets.layouts import column, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
+from annotator.gui.wording import counted
 from annotator.worker.server import Priority
 from model_core.progress import Report
 
@@ -31,18 +33,12 @@ class ScorePage(Page):
         self._first = 0
         self.documents = TableView[DocumentScore](
             "Documents",
-            [
-                Column("Document", lambda d: d.name),
-                Column("Sentences", lambda d: f"{d.classes.total():,}", 7, is_number=True),
-                Column("Score", lambda d: f"{d.score:+.2f}", 7, lambda d: 3 * d.score),
-            ],
+            Column("Document", lambda d: d.name),
+            number_column("Sentences", lambda d: f"{d.classes.total():,}", 7),
+            Column("Score", lambda d: f"{d.score:+.2f}", 7, lambda d: 3 * d.score),
         )
-        self.reader = styled(
-            having(
-                QTextBrowser(), openLinks=False, accessibleName="The document, tinted by sentiment"
-            ),
-            "passage",
-        )
+        browser = QTextBrowser(openLinks=False)
+        self.reader = styled(having(browser, accessibleName="The tinted document"), "passage")
         self.reader.document().setDocumentMargin(18)
         self.summary, self.position = ElidedLabel(role="muted"), ElidedLabel(role="muted")
         self.fast = QCheckBox("Faster, slightly less exact")
@@ -60,14 +56,8 @@ class ScorePage(Page):
         reading = column(
             (self.reader, 1), row(legend, None, self.position, self.earlier, self.later)
         )
-        self.placeholder = Placeholder(
-            column(
-                top,
-                (row((self.documents, 1), (reading, 2), spacing=MARGIN), 1),
-                spacing=12,
-                margin=MARGIN,
-            )
-        )
+        body = row((self.documents, 1), (reading, 2), spacing=MARGIN)
+        self.placeholder = Placeholder(column(top, (body, 1), spacing=12, margin=MARGIN))
         self.setLayout(column(self.placeholder))
         self.documents.selected.connect(lambda: self._read(0))
         theme.state.changed.connect(self._redraw)

@@ -13,10 +13,11 @@ from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import BackgroundTask, LatestRequest
-from annotator.gui.widgets.basics import ElidedLabel, button, card, column, fix_width, label, row
+from annotator.gui.widgets.controls import ElidedLabel, button, hint
+from annotator.gui.widgets.layouts import card, column, fix_width, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
 from annotator.worker.server import Priority
 from model_core.errors import UserError
 from model_core.metrics import TITLES
@@ -41,22 +42,17 @@ class StudiesPage(Page):
         other = session.scheme.group_metric
         self.results = TableView[Outcome](
             "Results",
-            [
-                Column(
-                    "Variant",
-                    lambda each: (
-                        f"{each.name}, {each.x:.0f} labels" if each.seconds is None else each.name
-                    ),
+            Column(
+                "Variant",
+                lambda each: (
+                    f"{each.name}, {each.x:.0f} labels" if each.seconds is None else each.name
                 ),
-                Column(TITLES[other], lambda each: str(each.scores[other]), 17),
-                Column(TITLES[headline], lambda each: str(each.scores[headline]), 17),
-                Column(
-                    "Seconds",
-                    lambda each: "" if each.seconds is None else f"{each.seconds:.0f}",
-                    7,
-                    is_number=True,
-                ),
-            ],
+            ),
+            Column(TITLES[other], lambda each: str(each.scores[other]), 17),
+            Column(TITLES[headline], lambda each: str(each.scores[headline]), 17),
+            number_column(
+                "Seconds", lambda each: "" if each.seconds is None else f"{each.seconds:.0f}", 7
+            ),
         )
         self.apply = button("", self._apply)
         saving = row(
@@ -70,25 +66,16 @@ class StudiesPage(Page):
         )
         adapt = card(
             "Adapt to my documents",
-            label(
-                "Let the base model read your text before it learns your labels.",
-                "muted",
-                wrap=True,
-            ),
+            hint("Let the base model read your text before it learns your labels."),
             button("This project’s text", lambda: self._adapt([])),
             button("Add other files…", self._adapt_to_files),
         )
         for part in (self.names, adapt):
             fix_width(part, 220)
         top = row(column(self.question, self.state, spacing=2), None, self.words, self.start)
-        self.setLayout(
-            row(
-                column((self.names, 1), adapt, spacing=12),
-                (column(top, (self.placeholder, 1), spacing=12), 1),
-                spacing=MARGIN,
-                margin=MARGIN,
-            )
-        )
+        left = column((self.names, 1), adapt, spacing=12)
+        right = column(top, (self.placeholder, 1), spacing=12)
+        self.setLayout(row(left, (right, 1), spacing=MARGIN, margin=MARGIN))
         self.setFocusProxy(self.names)
         self._preparing = LatestRequest[runs.StudyRun](session.tasks, self._adopt, self._refuse)
         self.names.currentRowChanged.connect(self.invalidate)

@@ -13,22 +13,21 @@ from annotator.gui.dialogs.person import PersonDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import (
-    button,
+from annotator.gui.widgets.browser import Browser
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import (
     card,
     column,
     fix_width,
     form,
     holding,
-    label,
     row,
     scrolling,
     tab,
 )
-from annotator.gui.widgets.browser import Browser
 from annotator.gui.widgets.matrix import Matrix
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
 
 _FIGURES = {
     "alpha": "Krippendorff’s alpha",
@@ -62,27 +61,18 @@ class TeamPage(Page):
         shares = [_share_column(index, name) for index, name in enumerate(scheme.classes)]
         self.people = TableView[tuple[str, PersonStats]](
             "Annotators",
-            [
-                Column("Person or file", lambda p: p[0]),
-                Column("Labels", lambda p: f"{p[1].classes.total():,}", 6, is_number=True),
-                Column("Skips", lambda p: f"{p[1].skips:,}", 5, is_number=True),
-                Column(
-                    "Seconds each",
-                    lambda p: f"{p[1].pace:.1f}" if p[1].pace else "",
-                    8,
-                    is_number=True,
-                ),
-                *shares,
-            ],
+            Column("Person or file", lambda p: p[0]),
+            number_column("Labels", lambda p: f"{p[1].classes.total():,}", 6),
+            number_column("Skips", lambda p: f"{p[1].skips:,}", 5),
+            number_column("Seconds each", lambda p: f"{p[1].pace:.1f}" if p[1].pace else "", 8),
+            *shares,
         )
         self.pairs = TableView[Pair](
             "Pairs of annotators",
-            [
-                Column("Pair", lambda p: f"{p.first} and {p.second}"),
-                Column("Shared", lambda p: f"{p.items:,}", 6, is_number=True),
-                Column("Same label", lambda p: f"{p.same:.0%}", 6, is_number=True),
-                Column("Cohen’s kappa", lambda p: _figure(p.kappa), 6, is_number=True),
-            ],
+            Column("Pair", lambda p: f"{p.first} and {p.second}"),
+            number_column("Shared", lambda p: f"{p.items:,}", 6),
+            number_column("Same label", lambda p: f"{p.same:.0%}", 6),
+            number_column("Cohen’s kappa", lambda p: _figure(p.kappa), 6),
         )
         self.matrix = Matrix(
             scheme, "One vote", "Another vote on the same sentence", clickable=False
@@ -124,19 +114,15 @@ class TeamPage(Page):
                 "Each of those by": self.readers,
             }
         )
-        trust = label(
+        trust = hint(
             "Each person labels without seeing the others’ answers. A name is taken on trust: it "
-            "is not a login.",
-            "muted",
-            wrap=True,
+            "is not a login."
         )
         by_file = card(
             "By file",
-            label(
+            hint(
                 "Hand each colleague a bundle. They open it in FinLabel, label, and hand it "
-                "back. Merge the returned ones in any order.",
-                "muted",
-                wrap=True,
+                "back. Merge the returned ones in any order."
             ),
             row(
                 button("Hand out…", lambda: bundles.HandOutDialog(self, session).open()),
@@ -157,7 +143,7 @@ class TeamPage(Page):
         body = column(
             card("", fields, self.required, trust),
             by_file,
-            card("Live", label(live, "muted", wrap=True)),
+            card("Live", hint(live)),
             None,
             spacing=12,
         )
@@ -219,7 +205,7 @@ def _share_column(index: int, name: str) -> Column[tuple[str, PersonStats]]:
     def share(person: tuple[str, PersonStats]) -> str:
         return f"{person[1].classes[index] / max(person[1].classes.total(), 1):.0%}"
 
-    return Column(name, share, 5, is_number=True)
+    return number_column(name, share, 5)
 
 
 def _figure(value: float | None) -> str:

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from annotator import assets
 from annotator.gui import preferences
-from annotator.gui.widgets.basics import button, column, fix_width, holding, label, row
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import column, fix_width, holding, row
 from annotator.gui.widgets.table import Column, TableView
 
 
@@ -26,8 +27,7 @@ class Welcome(QWidget):
         self.new, self.demo = button("New project…", new, "primary"), button("Try the demo", demo)
         self.heading = label("Recent projects", "heading")
         self.recent = TableView[Path](
-            "Recent projects",
-            [Column("", lambda p: p.name, 22), Column("", lambda p: str(p.parent))],
+            "Recent projects", Column("", lambda p: p.name, 22), Column("", lambda p: str(p.parent))
         )
         self.recent.horizontalHeader().hide()
         for signal in (self.recent.clicked, self.recent.activated):
@@ -41,7 +41,7 @@ class Welcome(QWidget):
         body = holding(
             column(
                 row(icon, label("FinLabel", "hero"), None, spacing=14),
-                label(pitch, "muted", wrap=True),
+                hint(pitch),
                 row(self.new, button("Open project…", browse), self.demo, None),
                 label(),
                 self.heading,

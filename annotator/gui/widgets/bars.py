@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import ElidedLabel, column, label, row
+from annotator.gui.widgets.controls import ElidedLabel, hint, label
+from annotator.gui.widgets.layouts import column, row
 from model_core.arrays import Floats
 from model_core.predictions import settled_at
 from model_core.schemes import Scheme
@@ -48,12 +48,8 @@ class Bars(QWidget):
         left = (
             min(max(metrics.horizontalAdvance(bar[0]) for bar in self.bars), self.width() // 2) + 10
         )
-        right = (
-            max(
-                metrics.horizontalAdvance(text) for text in ("100%", *(bar[2] for bar in self.bars))
-            )
-            + 8
-        )
+        figures = ["100%", *(figure for _, _, figure in self.bars)]
+        right = max(map(metrics.horizontalAdvance, figures)) + 8
         length, thickness = self.width() - left - right, min(10.0, height - 4)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -68,11 +64,8 @@ class Bars(QWidget):
                 _fill(painter, track, theme.color("hover"))
                 for share, polarity in parts:
                     track.setWidth(max(share, 0) * length)
-                    _fill(
-                        painter,
-                        track.adjusted(0, 0, -1, 0),
-                        theme.color("accent") if polarity is None else theme.tone(polarity),
-                    )
+                    color = theme.color("accent") if polarity is None else theme.tone(polarity)
+                    _fill(painter, track.adjusted(0, 0, -1, 0), color)
                     track.moveLeft(track.right())
 
     def _row_height(self) -> float:
@@ -94,24 +87,14 @@ class PredictionView(QWidget):
         self.scheme = scheme
         self.model_name = ElidedLabel(role="muted")
         self.model_name.setAlignment(_RIGHT)
-        self.message = label(role="muted", wrap=True)
+        self.message = hint()
         self.classes = Bars("Probability of each class")
         self.by_layer = label("By layer", "heading")
         self.layers = Bars("Prediction of each layer", compact=True)
-        self.remark = label(role="muted", wrap=True)
+        self.remark = hint()
         heading = row(label("Model’s view", "heading"), (self.model_name, 1))
-        self.setLayout(
-            column(
-                heading,
-                self.message,
-                self.classes,
-                self.by_layer,
-                self.layers,
-                self.remark,
-                None,
-                spacing=6,
-            )
-        )
+        self._parts = self.message, self.classes, self.by_layer, self.layers, self.remark
+        self.setLayout(column(heading, *self._parts, None, spacing=6))
 
     @property
     def is_showing(self) -> bool:
@@ -133,16 +116,11 @@ class PredictionView(QWidget):
         self.classes.show_bars(
             [(name, [(share, tone)], f"{share:.0%}") for name, share, tone in top][::-1]
         )
-        self.layers.show_bars(
-            [
-                (
-                    str(index + 1),
-                    list(zip(shares[index].tolist(), polarity, strict=True)),
-                    scheme.show(values[index]),
-                )
-                for index in np.arange(depth)[::-1]
-            ]
-        )
+        bars: list[Bar] = []
+        for number, (its_shares, value) in enumerate(zip(shares, values, strict=True), 1):
+            parts = list(zip(its_shares.tolist(), polarity, strict=True))
+            bars.insert(0, (str(number), parts, scheme.show(value)))
+        self.layers.show_bars(bars)
         settled = f"Settles at layer {settled_at(scheme, layers)}." if depth > 1 else ""
         self.remark.setText(f"{settled} {'Cut short: it read only the start.' * cut_short}".strip())
         self._reveal(
@@ -150,5 +128,5 @@ class PredictionView(QWidget):
         )
 
     def _reveal(self, *shown: QWidget) -> None:
-        for part in (self.message, self.classes, self.by_layer, self.layers, self.remark):
+        for part in self._parts:
             part.setVisible(part in shown)

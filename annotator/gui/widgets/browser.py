@@ -10,10 +10,10 @@ from annotator.core.labeling import browsing
 from annotator.core.labeling.browsing import Filter, SortOrder
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import column, row
+from annotator.gui.widgets.layouts import column, row
 from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.record import SentencePanel
-from annotator.gui.widgets.table import Column, TableView, label_column
+from annotator.gui.widgets.table import Column, TableView, label_column, number_column
 from annotator.store.records import Change, Sentence
 
 _PAGE = 100
@@ -80,22 +80,13 @@ class Browser(QWidget):
         self._rows = Paged(session, self._show_current)
         self.table = TableView[Sentence](
             name,
-            [
-                Column("Sentence", lambda s: f"[{s.target}] {s.text}" if s.target else s.text),
-                label_column(
-                    "Label",
-                    session.scheme,
-                    lambda s: s.value,
-                    self._without_label,
-                ),
-                Column(
-                    "Agreed", lambda s: f"{s.agreement}%" if s.agreement else "", 6, is_number=True
-                ),
-                Column("Votes", lambda s: str(s.votes or ""), 5, is_number=True),
-                Column("Split", lambda s: s.split, 8),
-                Column("Note", lambda s: "⚑ " * s.flagged + s.note, 4),
-                *([rank] if rank else []),
-            ],
+            Column("Sentence", lambda s: f"[{s.target}] {s.text}" if s.target else s.text),
+            label_column("Label", session.scheme, lambda s: s.value, self._without_label),
+            number_column("Agreed", lambda s: f"{s.agreement}%" if s.agreement else "", 6),
+            number_column("Votes", lambda s: str(s.votes or ""), 5),
+            Column("Split", lambda s: s.split, 8),
+            Column("Note", lambda s: "⚑ " * s.flagged + s.note, 4),
+            *([rank] if rank else []),
             lines=2,
         )
         for detail in (2, 3, 4, 5):

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from annotator.gui import keys, theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import button, capital, literal
+from annotator.gui.widgets.controls import button, literal
+from annotator.gui.wording import capital
 from model_core.schemes import Scheme
 
 

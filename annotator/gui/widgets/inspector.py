@@ -8,7 +8,8 @@ from annotator.gui.qt import timer
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.bars import PredictionView
-from annotator.gui.widgets.basics import column, fix_width, label, row, scrolling
+from annotator.gui.widgets.controls import hint
+from annotator.gui.widgets.layouts import column, fix_width, row, scrolling
 from annotator.gui.widgets.passage import MarkedText
 from annotator.worker.server import Priority
 from model_core.texts import Text
@@ -26,10 +27,8 @@ class Inspector(QWidget):
         self.editor.setAccessibleName("Sentence to try")
         self.editor.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 26)
         self.words = MarkedText("The words that drove the prediction")
-        self.legend = label(
-            "Blue words push towards positive; orange, underlined ones towards negative.",
-            "muted",
-            wrap=True,
+        self.legend = hint(
+            "Blue words push towards positive; orange, underlined ones towards negative."
         )
         self.prediction = PredictionView(session.scheme)
         fix_width(self.prediction, 270)

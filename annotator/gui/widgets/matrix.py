@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import ElidedLabel, button, label
+from annotator.gui.widgets.controls import ElidedLabel, button, label
 from model_core.arrays import Floats, Ints
 from model_core.schemes import Scheme
 

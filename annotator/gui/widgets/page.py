@@ -7,7 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QScrollArea, QStackedWidget, QWidget
 
 from annotator.gui.qt import timer
-from annotator.gui.widgets.basics import button, column, holding, label, row
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import column, holding, row
 
 MARGIN = 18
 
@@ -17,19 +18,13 @@ class Placeholder(QStackedWidget):
 
     def __init__(self, content: QLayout) -> None:
         super().__init__()
-        self.title, self.advice = label(role="title"), label(role="muted", wrap=True)
+        self.title, self.advice = label(role="title"), hint()
         self._act: Callable[[], object] = lambda: None
         self.action = button("", lambda: self._act(), "primary")
         for text in (self.title, self.advice):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        message = column(
-            None,
-            self.title,
-            row(None, (self.advice, 3), None),
-            row(None, self.action, None),
-            None,
-            spacing=12,
-        )
+        advice, action = row(None, (self.advice, 3), None), row(None, self.action, None)
+        message = column(None, self.title, advice, action, None, spacing=12)
         self.addWidget(holding(content))
         self.addWidget(holding(message))
 

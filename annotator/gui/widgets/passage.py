@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLabel
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import styled
+from annotator.gui.widgets.controls import styled
 
 Mark = tuple[int, int, str]  # start, end, CSS
 

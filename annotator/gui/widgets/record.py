@@ -4,24 +4,16 @@ from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from annotator.core.labeling import browsing
 from annotator.core.project import Project
 from annotator.gui import keys
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import (
-    Choice,
-    button,
-    card,
-    column,
-    fix_width,
-    label,
-    row,
-    scrolling,
-)
 from annotator.gui.widgets.class_buttons import ClassButtons
+from annotator.gui.widgets.controls import Choice, button, hint, label, text_box
+from annotator.gui.widgets.layouts import card, column, fix_width, row, scrolling
 from annotator.gui.widgets.passage import MarkedText
 from annotator.store.records import Annotation, Sentence
 from model_core.agreement import LEVELS
@@ -38,26 +30,21 @@ class SentencePanel(QWidget):
         self.sentence: Sentence | None = None
         self._reading = session.lane()
         self.text, self.verdict = MarkedText("Selected sentence"), label(role="heading", wrap=True)
-        self.history = label(role="muted", wrap=True)
+        self.history = hint()
         self.classes = ClassButtons(session.scheme, self._correct, keys_in)
         levels = {None: "Agreement not stated"} | {level: f"Agreement {level}%" for level in LEVELS}
         self.agreement = Choice("Agreement", levels, self._restate)
         self.flag = having(QCheckBox("Flagged"), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.flag.clicked.connect(self._flag)
-        self.note = having(
-            QLineEdit(), placeholderText="Note", accessibleName="Note", maxLength=5000
-        )
+        self.note = text_box("Note", "Note")
         self.note.editingFinished.connect(self._save_note)
         self.withdraw = button("", self._withdraw, "quiet")
         keys.Binding(keys_in, "flag", self.flag.click)
         keys.Binding(keys_in, "note", self.note.setFocus)
         reading = scrolling(column(self.text, self.verdict, self.history, None, spacing=12))
         controls = row((self.agreement, 1), self.flag)
-        self.setLayout(
-            column(
-                card("", (reading, 1), self.classes, controls, self.note, row(self.withdraw, None))
-            )
-        )
+        withdraw = row(self.withdraw, None)
+        self.setLayout(column(card("", (reading, 1), self.classes, controls, self.note, withdraw)))
         fix_width(self, 350)
         self.show_sentence(None)
 
@@ -93,11 +80,8 @@ class SentencePanel(QWidget):
             return
         project = self.session.project
         self.history.setText("\n\n".join(_describe(e, project) for e in history[::-1][:_HISTORY]))
-        self.withdraw.setText(
-            "Withdraw the decision"
-            if sentence.decided
-            else f"Withdraw my {own.kind if own else ''}"
-        )
+        what = "the decision" if sentence.decided else f"my {own.kind if own else ''}"
+        self.withdraw.setText(f"Withdraw {what}")
         self.withdraw.setVisible(sentence.decided or bool(own and own.kind != "retract"))
 
     def _correct(self, value: float) -> None:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import tooltip
+from annotator.gui.widgets.controls import tooltip
 from model_core.arrays import Floats, Ints
 
 _MARGIN = 16

@@ -9,17 +9,9 @@ from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import BackgroundTask
-from annotator.gui.widgets.basics import (
-    ElidedLabel,
-    button,
-    column,
-    counted,
-    fix_width,
-    holding,
-    label,
-    row,
-    styled,
-)
+from annotator.gui.widgets.controls import ElidedLabel, button, label, styled
+from annotator.gui.widgets.layouts import column, fix_width, holding, row
+from annotator.gui.wording import counted
 from model_core.metrics import TITLES
 
 _GRACE_MS = 400  # work that ends sooner is never shown
@@ -123,17 +115,8 @@ class StatusStrip(QFrame):
         self.pause = button("Pause", loop.toggle_pause, "quiet")
         self.cancel = button("Cancel", loop.cancel, "quiet")
         self.retrain = button("Retrain", loop.retrain, "primary")
-        line = row(
-            self.count,
-            self.state,
-            self.gauge,
-            None,
-            self.score,
-            self.pause,
-            self.cancel,
-            self.retrain,
-            spacing=12,
-        )
+        left = self.count, self.state, self.gauge
+        line = row(*left, None, self.score, self.pause, self.cancel, self.retrain, spacing=12)
         line.setContentsMargins(18, 7, 12, 7)
         styled(self, "footer").setLayout(line)
         for signal in (

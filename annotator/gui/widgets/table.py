@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from annotator.gui import theme
 from annotator.gui.qt import having
-from annotator.gui.widgets.basics import tooltip
+from annotator.gui.widgets.controls import tooltip
 from model_core.schemes import Scheme
 
 T = TypeVar("T")
@@ -26,6 +26,10 @@ class Column(Generic[T]):
     width: int = 0  # in characters; 0 takes the room that is left
     polarity: Callable[[T], float | None] = lambda item: None  # for a coloured dot
     is_number: bool = False
+
+
+def number_column(title: str, text: Callable[[T], str], width: int) -> Column[T]:
+    return Column(title, text, width, is_number=True)
 
 
 def label_column(
@@ -98,7 +102,7 @@ def _dot(polarity: float) -> QPixmap:
 class TableView(QTableView, Generic[T]):
     selected = Signal()
 
-    def __init__(self, name: str, columns: Sequence[Column[T]] = (), *, lines: int = 1) -> None:
+    def __init__(self, name: str, *columns: Column[T], lines: int = 1) -> None:
         super().__init__()
         having(
             self, accessibleName=name, showGrid=False, wordWrap=lines > 1, tabKeyNavigation=False

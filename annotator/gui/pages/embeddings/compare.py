@@ -16,19 +16,12 @@ from annotator.gui.dialogs import choosing
 from annotator.gui.dialogs.base_model import ModelDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import (
-    Choice,
-    button,
-    capital,
-    card,
-    column,
-    fix_width,
-    label,
-    row,
-)
+from annotator.gui.widgets.controls import Choice, button, hint, label
+from annotator.gui.widgets.layouts import card, column, fix_width, row
 from annotator.gui.widgets.model_box import ENCODERS, ModelBox
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
+from annotator.gui.wording import capital
 from annotator.worker.server import Priority
 from model_core.embeddings.tasks import METRICS, TITLES, TaskKind
 from model_core.errors import UserError
@@ -76,16 +69,12 @@ class CompareTab(Page):
         fix_width(settings, 280)
         self.results = TableView[Standing](
             "Scores",
-            [
-                Column("Task", lambda s: f"{_KINDS[s.task.kind]} · {s.task.name}"),
-                Column("Encoder", lambda s: _short(s.encoder), 21),
-                Column("Metric", lambda s: TITLES[METRICS[s.task.kind]], 16),
-                Column(
-                    "Score", lambda s: f"{'★ ' * self._is_best(s)}{s.score:.3f}", 7, is_number=True
-                ),
-            ],
+            Column("Task", lambda s: f"{_KINDS[s.task.kind]} · {s.task.name}"),
+            Column("Encoder", lambda s: _short(s.encoder), 21),
+            Column("Metric", lambda s: TITLES[METRICS[s.task.kind]], 16),
+            number_column("Score", lambda s: f"{'★ ' * self._is_best(s)}{s.score:.3f}", 7),
         )
-        self.about = label(role="muted", wrap=True)
+        self.about = hint()
         self.placeholder = Placeholder(
             column((self.results, 1), row((self.about, 1), button("Save table…", self._save)))
         )

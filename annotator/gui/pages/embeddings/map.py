@@ -7,19 +7,11 @@ from annotator.core.embeddings.similar import Map
 from annotator.gui import semantic_search, theme
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import (
-    Choice,
-    ElidedLabel,
-    button,
-    card,
-    column,
-    fix_width,
-    holding,
-    row,
-)
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button
+from annotator.gui.widgets.layouts import card, column, fix_width, holding, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.scatter import Scatter
-from annotator.gui.widgets.table import Column, TableView, label_column
+from annotator.gui.widgets.table import Column, TableView, label_column, number_column
 from model_core.arrays import Floats, Ints
 
 _SHADES = 5
@@ -40,19 +32,13 @@ class MapTab(Page):
         self.scatter = Scatter("Map of the pool", lambda index: self.found.sentences[index].text)
         self.topics = TableView[int](
             "Topics",
-            [
-                Column("Topic", lambda topic: self.found.names[topic]),
-                Column("Labelled", self._progress, 9, is_number=True),
-            ],
+            Column("Topic", lambda topic: self.found.names[topic]),
+            number_column("Labelled", self._progress, 9),
         )
         self.members = TableView[int](
             "Selected sentences",
-            [
-                Column("Selected", lambda index: self.found.sentences[index].text),
-                label_column(
-                    "Label", session.scheme, lambda index: self.found.sentences[index].value
-                ),
-            ],
+            Column("Selected", lambda index: self.found.sentences[index].text),
+            label_column("Label", session.scheme, lambda index: self.found.sentences[index].value),
             lines=2,
         )
         self.queue = button("", self._label_next, "primary")
@@ -183,13 +169,10 @@ class MapTab(Page):
         self.members.show_items(indices.tolist())
         waiting = sum(self.found.sentences[index].value is None for index in indices)
         self.queue.setEnabled(bool(waiting))
-        self.queue.setText(
-            f"Label these {waiting:,} next"
-            if waiting
-            else "All of these are labelled"
-            if len(indices)
-            else "Drag over the map, or choose a topic"
+        idle = (
+            "All of these are labelled" if len(indices) else "Drag over the map, or choose a topic"
         )
+        self.queue.setText(f"Label these {waiting:,} next" if waiting else idle)
 
     def _label_next(self) -> None:
         ids = [self.found.sentences[index].id for index in self.members.items]

@@ -10,7 +10,7 @@ from annotator.gui.pages.embeddings.map import MapTab
 from annotator.gui.pages.embeddings.search import SearchTab
 from annotator.gui.pages.embeddings.tune import TuneTab
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import column, tab
+from annotator.gui.widgets.layouts import column, tab
 from annotator.gui.widgets.page import MARGIN
 
 _TABS = {"search": "Search", "map": "Map", "compare": "Compare encoders", "tune": "Tune an encoder"}

@@ -1,18 +1,19 @@
 """Search by meaning, to hunt for a rare class."""
 
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QCheckBox, QLineEdit
+from PySide6.QtWidgets import QCheckBox
 
 from annotator.core.embeddings import similar
 from annotator.core.embeddings.similar import Match
 from annotator.gui import semantic_search
-from annotator.gui.qt import having, timer
+from annotator.gui.qt import timer
 from annotator.gui.session import Session
 from annotator.gui.tasks import BackgroundTask, LatestRequest
-from annotator.gui.widgets.basics import button, column, row
 from annotator.gui.widgets.browser import Browser
+from annotator.gui.widgets.controls import button, search_box
+from annotator.gui.widgets.layouts import column, row
 from annotator.gui.widgets.page import Page, Placeholder
-from annotator.gui.widgets.table import Column
+from annotator.gui.widgets.table import number_column
 from annotator.worker.server import Priority
 
 _FOUND, _QUEUED = 200, 20
@@ -25,19 +26,13 @@ class SearchTab(Page):
         self._cosines: dict[int, float] = {}
         self._read: tuple[str, int] | None = None  # the encoder, and how many sentences there were
         self._reading: BackgroundTask | None = None
-        self.query = having(
-            QLineEdit(),
-            placeholderText="Describe what you are looking for",
-            clearButtonEnabled=True,
-            accessibleName="Search by meaning",
-            maxLength=2000,
-        )
+        self.query = search_box("Search by meaning", "Describe what you are looking for")
         self.unlabeled = QCheckBox("Not labelled yet")
         self.queue = button(f"Label the top {_QUEUED} next", self._label_next, "primary")
         self.browser = Browser(
             session,
             "Matches",
-            Column("Match", lambda s: f"{self._cosines.get(s.id, 0):.2f}", 5, is_number=True),
+            number_column("Match", lambda s: f"{self._cosines.get(s.id, 0):.2f}", 5),
         )
         top = row((self.query, 1), self.unlabeled, self.queue, spacing=12)
         self.placeholder = Placeholder(column(top, (self.browser, 1), spacing=12))

@@ -11,7 +11,8 @@ from annotator.gui import semantic_search
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import button, card, column, fix_width, form, holding, label, row
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import card, column, fix_width, form, holding, row
 from annotator.gui.widgets.model_box import ENCODERS, ModelBox
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.gui.widgets.table import Column, TableView
@@ -33,22 +34,18 @@ class TuneTab(Page):
         self.by_polarity = button("Tune on my labels", self._tune_by_polarity, "primary")
         polarity = card(
             "By polarity",
-            label(
+            hint(
                 "Sentences with the same sentiment move together, and opposite ones apart. The "
                 "result gives a sentiment score for Signals. It finds topics less well "
-                "afterwards.",
-                "muted",
-                wrap=True,
+                "afterwards."
             ),
             row(self.by_polarity, None),
         )
         retrieval = card(
             "For retrieval",
-            label(
+            hint(
                 "Questions learn to find their passages. Bring a table of queries and passages, "
-                "or have a model on this computer write the questions.",
-                "muted",
-                wrap=True,
+                "or have a model on this computer write the questions."
             ),
             row(button("Queries from a file…", self._choose_queries), None),
             form({"Written by": self.writer}),
@@ -63,7 +60,7 @@ class TuneTab(Page):
         )
         fix_width(self.settings, 470)
         self.kept = TableView[Path](
-            "Tuned encoders", [Column("Tuned encoders", lambda folder: folder.name)]
+            "Tuned encoders", Column("Tuned encoders", lambda folder: folder.name)
         )
         self.summary = label(wrap=True)
         uses = row(
@@ -133,11 +130,7 @@ class TuneTab(Page):
         plan = Plan(session.project.new_base(aim), self.base.name)
 
         def work(report: Report) -> Tuned:
-            return tune(
-                remarks,
-                plan,
-                session.runner(report, Priority.LONG),
-            )
+            return tune(remarks, plan, session.runner(report, Priority.LONG))
 
         def finish(tuned: Tuned) -> None:
             self.invalidate()

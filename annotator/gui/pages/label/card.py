@@ -8,20 +8,11 @@ from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from annotator.core.labeling.queue import Candidate
 from annotator.gui import keys
-from annotator.gui.qt import having
-from annotator.gui.widgets.basics import (
-    ElidedLabel,
-    button,
-    card,
-    clipped,
-    column,
-    label,
-    literal,
-    row,
-    scrolling,
-)
 from annotator.gui.widgets.class_buttons import ClassButtons
+from annotator.gui.widgets.controls import ElidedLabel, button, label, literal, text_box
+from annotator.gui.widgets.layouts import card, column, row, scrolling
 from annotator.gui.widgets.passage import MarkedText
+from annotator.gui.wording import clipped
 from annotator.store.records import Row
 from model_core.agreement import LEVELS
 from model_core.schemes import Scheme
@@ -52,9 +43,9 @@ class SentenceCard(QWidget):
         passage = column(None, *texts, None, spacing=16)
         passage.setContentsMargins(28, 0, 28, 0)
 
-        self.note = _text_box("Note", "A note on this sentence. Enter saves it.")
+        self.note = text_box("Note", "A note on this sentence. Enter saves it.")
         self.note.returnPressed.connect(page.setFocus)
-        self.score = _text_box("Exact score", "A score from -1 to 1, then Enter")
+        self.score = text_box("Exact score", "A score from -1 to 1, then Enter")
         self.score.returnPressed.connect(self._give_typed_score)
 
         self.agreement_title = label("Agreement", "muted")
@@ -136,10 +127,6 @@ class SentenceCard(QWidget):
         else:
             self.score.clear()
             self.labeled.emit(value)
-
-
-def _text_box(name: str, hint: str) -> QLineEdit:
-    return having(QLineEdit(), accessibleName=name, placeholderText=hint, maxLength=5000)
 
 
 def _type_in(box: QLineEdit) -> None:

@@ -14,7 +14,7 @@ from annotator.gui import keys
 from annotator.gui.pages.label.card import SentenceCard
 from annotator.gui.pages.label.side import SidePanel
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import column, row
+from annotator.gui.widgets.layouts import column, row
 from annotator.gui.widgets.page import MARGIN, Page, Placeholder
 from annotator.store.records import Annotation, Change, Sentence
 

@@ -16,17 +16,9 @@ from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.bars import PredictionView
-from annotator.gui.widgets.basics import (
-    button,
-    card,
-    clipped,
-    column,
-    fix_width,
-    label,
-    row,
-    scrolling,
-    tab,
-)
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import card, column, fix_width, row, scrolling, tab
+from annotator.gui.wording import clipped
 from annotator.store.records import Sentence
 from annotator.worker.server import Priority
 
@@ -56,9 +48,7 @@ class SidePanel(QWidget):
         )
         self.blind.toggled.connect(self._set_blind)
         self.guidelines = label(wrap=True)
-        self.misses = label(
-            "When your label differs from the model’s, it shows here.", "muted", wrap=True
-        )
+        self.misses = hint("When your label differs from the model’s, it shows here.")
         self.tabs = having(QTabWidget(), focusPolicy=Qt.FocusPolicy.NoFocus)
         edit = row(button("Edit…", self.edit_guidelines, "quiet"), None)
         self.tabs.addTab(tab(column(scrolling(column(self.guidelines, edit, None)))), "Guidelines")

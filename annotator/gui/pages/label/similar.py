@@ -5,8 +5,10 @@ from annotator.core.embeddings.similar import Match
 from annotator.gui import semantic_search
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import button, capital, clipped, column, label, row, scrolling
+from annotator.gui.widgets.controls import button, hint, label
+from annotator.gui.widgets.layouts import column, row, scrolling
 from annotator.gui.widgets.page import Page
+from annotator.gui.wording import capital, clipped
 from annotator.store.records import Sentence
 from annotator.worker.server import Priority
 
@@ -20,7 +22,7 @@ class SimilarPanel(Page):
         self.session = session
         self.sentence: Sentence | None = None
         self.was_seen = False  # labels for this sentence's neighbours have been on screen
-        self.message = label(role="muted", wrap=True)
+        self.message = hint()
         self.download = button("Download the encoder", lambda: semantic_search.download(session))
         self.matches = [(label(role="heading"), label(wrap=True)) for _ in range(_SHOWN)]
         entries = (column(*match, spacing=1) for match in self.matches)

@@ -19,20 +19,12 @@ from annotator.gui.qt import having, timer
 from annotator.gui.session import Session
 from annotator.gui.widgets import strips
 from annotator.gui.widgets.bars import Bars
-from annotator.gui.widgets.basics import (
-    ElidedLabel,
-    button,
-    card,
-    column,
-    fix_width,
-    label,
-    row,
-    tab,
-)
+from annotator.gui.widgets.controls import ElidedLabel, button, hint, label
 from annotator.gui.widgets.inspector import Inspector
+from annotator.gui.widgets.layouts import card, column, fix_width, row, tab
 from annotator.gui.widgets.page import MARGIN, Page
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
 from model_core.metrics import MIN_TO_SCORE, TITLES
 from model_core.recipe import MIN_LABELS
 
@@ -76,36 +68,29 @@ class ModelPage(Page):
 
     def _training_tab(self) -> QWidget:
         headline = self.session.scheme.headline
-        self.state, self.strip, self.loss = (
-            ElidedLabel(role="muted"),
-            LayerStrip(),
-            Plot("Step", "Loss"),
-        )
+        self.state, self.strip = ElidedLabel(role="muted"), LayerStrip()
+        self.loss = Plot("Step", "Loss")
         self.curve = Plot("Training labels", f"Validation {TITLES[headline]}")
-        self.advice = label(role="muted", wrap=True)
+        self.advice = hint()
         self.rounds = TableView[Round](
             "Rounds",
-            [
-                Column(
-                    "Round",
-                    lambda r: f"{r.number}{'  ·  active' * (r == self.session.active_round)}",
-                    10,
+            Column(
+                "Round",
+                lambda r: f"{r.number}{'  ·  active' * (r == self.session.active_round)}",
+                10,
+            ),
+            number_column("Labels", lambda r: f"{r.labels:,}", 6),
+            Column("Layers", lambda r: f"top {r.recipe.layers}", 6),
+            Column(
+                f"Validation {TITLES[headline]}",
+                lambda r: (
+                    f"{r.scores.get(headline, 'too few to score')}, n = {r.validation_labels:,}"
                 ),
-                Column("Labels", lambda r: f"{r.labels:,}", 6, is_number=True),
-                Column("Layers", lambda r: f"top {r.recipe.layers}", 6),
-                Column(
-                    f"Validation {TITLES[headline]}",
-                    lambda r: (
-                        f"{r.scores.get(headline, 'too few to score')}, n = {r.validation_labels:,}"
-                    ),
-                    24,
-                ),
-                Column("Seconds", lambda r: f"{r.seconds:.0f}", 7, is_number=True),
-                Column(
-                    "Started", lambda r: f"{datetime.fromtimestamp(r.started_at):%d %b %H:%M}", 11
-                ),
-                Column("Base model", lambda r: r.base.name + " (stand-in)" * r.base.stand_in),
-            ],
+                24,
+            ),
+            number_column("Seconds", lambda r: f"{r.seconds:.0f}", 7),
+            Column("Started", lambda r: f"{datetime.fromtimestamp(r.started_at):%d %b %H:%M}", 11),
+            Column("Base model", lambda r: r.base.name + " (stand-in)" * r.base.stand_in),
         )
         self.activate = button("Make active", self._activate)
         self.learned = button("Export its labels…", self._export_labels)
@@ -124,7 +109,7 @@ class ModelPage(Page):
     def _layers_tab(self) -> QWidget:
         self.inspector = Inspector(self.session)
         self.accuracy = Bars("Held-out score of each layer")
-        self.accuracy_note = label(role="muted", wrap=True)
+        self.accuracy_note = hint()
         title = f"{TITLES[self.session.scheme.layer_metric]} of each layer"
         scores = card(title, self.accuracy, self.accuracy_note, None)
         fix_width(scores, 300)
@@ -194,11 +179,8 @@ class ModelPage(Page):
         self.strip.show_thawed(chosen.depth if chosen else 12, thawed)
         span = max(1, min(len(losses) // 8, 20))
         smooth = np.convolve(losses, np.ones(span) / span, "valid").tolist() if losses else []
-        idle = (
-            f"The first round starts at {MIN_LABELS} training labels"
-            if loop.step != "train"
-            else "Starting…"
-        )
+        waiting = f"The first round starts at {MIN_LABELS} training labels"
+        idle = "Starting…" if loop.step == "train" else waiting
         self.loss.show_series([Series(range(span, span + len(smooth)), smooth, points=False)], idle)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -10,18 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import (
-    Choice,
-    ElidedLabel,
-    button,
-    card,
-    column,
-    form,
-    label,
-    row,
-    scrolling,
-    tab,
-)
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button, hint
+from annotator.gui.widgets.layouts import card, column, form, row, scrolling, tab
 from model_core.recipe import LIMITS, PAPER, Recipe
 from model_core.strategies import STRATEGIES
 
@@ -72,22 +62,12 @@ class SettingsTab(QWidget):
             switch.clicked.connect(lambda checked, name=name: self._set(name, checked))
         fields = [(_NUMBERS[name][0], box) for name, box in self.numbers.items()]
         choose = button("Choose model…", loop.model_wanted.emit)
-        general = card(
-            "",
-            form(
-                {
-                    "Base model": row((self.base, 1), choose),
-                    "Next sentence": row(self.strategy, None),
-                }
-            ),
-        )
+        base = row((self.base, 1), choose)
+        general = card("", form({"Base model": base, "Next sentence": row(self.strategy, None)}))
         recipe = card(
             "Training",
-            label(
-                "Automatic settings follow the number of labels. Changes apply from the next "
-                "round.",
-                "muted",
-                wrap=True,
+            hint(
+                "Automatic settings follow the number of labels. Changes apply from the next round."
             ),
             row(
                 (form(dict(fields[:6])), 1),

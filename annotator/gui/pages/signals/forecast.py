@@ -13,22 +13,12 @@ from annotator.gui.dialogs.base import Dialog
 from annotator.gui.pages.signals.inputs import InputBar
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import (
-    Choice,
-    button,
-    card,
-    column,
-    fix_width,
-    form,
-    label,
-    row,
-    spin,
-    tab,
-)
+from annotator.gui.widgets.controls import Choice, button, hint, label, spin
+from annotator.gui.widgets.layouts import card, column, fix_width, form, row, tab
 from annotator.gui.widgets.model_box import ModelBox
 from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
 from annotator.worker.server import Priority
 from model_core import hub
 from model_core.markets.forecast_results import (
@@ -82,22 +72,19 @@ class ForecastTab(QWidget):
         )
         fix_width(self.settings, 270)
         self.headline = label(role="title")
-        self.detail = label(role="muted", wrap=True)
+        self.detail = hint()
         self.latest = label(wrap=True)
         self.plot = Plot()
         self.lines = TableView[ModelErrors](
             "Forecast errors",
-            [
-                Column("Forecast", forecasts.title),
-                Column("Mean error", lambda e: f"{e.mae:.2%}", 9, is_number=True),
-                Column(
-                    "Right direction",
-                    lambda e: "–" if e.direction is None else f"{e.direction:.0%}",
-                    12,
-                    is_number=True,
-                ),
-                Column("Within tolerance", lambda e: f"{e.within:.0%}", 13, is_number=True),
-            ],
+            Column("Forecast", forecasts.title),
+            number_column("Mean error", lambda e: f"{e.mae:.2%}", 9),
+            number_column(
+                "Right direction",
+                lambda e: "–" if e.direction is None else f"{e.direction:.0%}",
+                12,
+            ),
+            number_column("Within tolerance", lambda e: f"{e.within:.0%}", 13),
         )
         self.views = QTabWidget()
         self.views.addTab(tab(column(self.lines)), "Errors")
@@ -106,14 +93,9 @@ class ForecastTab(QWidget):
             button("Save table…", self._save_table),
             button("Save forecaster…", lambda: choosing.copy_folder(self, session, self._folder)),
         )
+        top = row(self.headline, None, *saving)
         self.placeholder = Placeholder(
-            column(
-                row(self.headline, None, *saving),
-                self.detail,
-                (self.views, 1),
-                self.latest,
-                spacing=6,
-            )
+            column(top, self.detail, (self.views, 1), self.latest, spacing=6)
         )
         self.setLayout(row(self.settings, (self.placeholder, 1), spacing=MARGIN))
         inputs.prices_changed.connect(self._follow_prices)
@@ -123,12 +105,11 @@ class ForecastTab(QWidget):
         session, inputs = self.session, self.inputs.chosen
 
         def work(report: Report) -> tuple[ForecastSettings, LatestForecast, str]:
-            return forecasts.forecast_latest(
-                folder,
+            documents, run = (
                 inputs.documents(session, Remarks()),
-                inputs.prices,
                 session.runner(report, Priority.LONG),
             )
+            return forecasts.forecast_latest(folder, documents, inputs.prices, run)
 
         session.begin(
             "Forecasting", work, lambda found: session.tell(forecasts.in_words(*found)), self.reuse
@@ -151,25 +132,16 @@ class ForecastTab(QWidget):
     def _start(self) -> None:
         session, inputs, remarks = self.session, self.inputs.chosen, Remarks()
         spans = int(self.days.value()), int(self.horizon.value())
-        question = ForecastSettings(
-            self.target.value,
-            *spans,
-            self.tolerance.value() / 100,
-            self.hypothesis.toPlainText(),
-            inputs.close,
-        )
+        tolerance, hypothesis = self.tolerance.value() / 100, self.hypothesis.toPlainText()
+        question = ForecastSettings(self.target.value, *spans, tolerance, hypothesis, inputs.close)
         readers = self.sentiment or str(session.project.folder), self.nli
 
         def work(report: Report) -> ForecastResults:
             remove(self._folder)
             documents = inputs.documents(session, remarks)
+            run = session.runner(report, Priority.LONG)
             return forecasts.evaluate(
-                documents,
-                inputs.prices,
-                question,
-                *readers,
-                self._folder,
-                session.runner(report, Priority.LONG),
+                documents, inputs.prices, question, *readers, self._folder, run
             )
 
         self.record = None

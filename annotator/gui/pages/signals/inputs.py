@@ -9,15 +9,17 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from annotator.core.signals import news
-from annotator.core.transfer.importing import Source
 from annotator.errors import UnclearDates
 from annotator.formats.entries import Remarks
+from annotator.formats.sources import Source
 from annotator.formats.values import DateOrder
 from annotator.gui import preferences
 from annotator.gui.dialogs import choosing, sources
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
-from annotator.gui.widgets.basics import Choice, ElidedLabel, button, counted, fix_width, label, row
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button, label
+from annotator.gui.widgets.layouts import fix_width, row
+from annotator.gui.wording import counted
 from model_core.errors import UserError
 from model_core.markets.news import Document
 from model_core.markets.prices import Prices
@@ -44,11 +46,9 @@ class SignalInputs:
     close: str | None
 
     def documents(self, session: Session, remarks: Remarks) -> list[Document]:
-        return (
-            news.from_files(self.files, remarks)
-            if self.files
-            else news.from_project(session.project, remarks)
-        )
+        if self.files:
+            return news.from_files(self.files, remarks)
+        return news.from_project(session.project, remarks)
 
 
 class InputBar(QWidget):
@@ -68,16 +68,8 @@ class InputBar(QWidget):
             "Text that has a time can be used at that day’s close, if you say when that is."
         )
         choosers = button("Files…", self.choose_prices), button("Folder…", self._choose_folder)
-        self.setLayout(
-            row(
-                label("Text"),
-                self.text,
-                label("   Prices"),
-                *choosers,
-                (self.summary, 1),
-                self.closing,
-            )
-        )
+        prices = label("   Prices"), *choosers, (self.summary, 1)
+        self.setLayout(row(label("Text"), self.text, *prices, self.closing))
         self._reading = LatestRequest[Prices](session.tasks, self._adopt, self._refuse)
         self.use_text([])
         if earlier := [

@@ -6,7 +6,7 @@ from annotator.gui.pages.signals.forecast import ForecastTab
 from annotator.gui.pages.signals.inputs import InputBar
 from annotator.gui.pages.signals.selection import SelectionTab
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import column, tab
+from annotator.gui.widgets.layouts import column, tab
 from annotator.gui.widgets.page import MARGIN
 
 

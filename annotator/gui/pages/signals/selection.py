@@ -12,25 +12,12 @@ from annotator.formats.entries import Remarks
 from annotator.gui.dialogs import choosing
 from annotator.gui.pages.signals.inputs import InputBar
 from annotator.gui.session import Session
-from annotator.gui.widgets.basics import (
-    Choice,
-    ElidedLabel,
-    button,
-    capital,
-    card,
-    column,
-    fix_width,
-    form,
-    holding,
-    label,
-    literal,
-    row,
-    spin,
-    tab,
-)
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button, hint, label, literal, spin
+from annotator.gui.widgets.layouts import card, column, fix_width, form, holding, row, tab
 from annotator.gui.widgets.page import MARGIN, Placeholder
 from annotator.gui.widgets.plot import Plot
-from annotator.gui.widgets.table import Column, TableView
+from annotator.gui.widgets.table import Column, TableView, number_column
+from annotator.gui.wording import capital
 from annotator.worker.server import Priority
 from model_core.embeddings.polarity import has_axis
 from model_core.markets.news import Scored
@@ -53,13 +40,8 @@ class SelectionTab(QWidget):
         self.top, self.cost = spin(1, 100, 100 * Rules.top, "%"), spin(0, 1000, 10, " bp")
         self.start = button("Run the backtest", self._start, "primary")
         self.figures = {title: label("–", "heading") for title, _ in backtests.FIGURES.values()}
-        figures = column(
-            *(
-                row(ElidedLabel(title, "muted"), None, value)
-                for title, value in self.figures.items()
-            ),
-            spacing=6,
-        )
+        lines = (row(ElidedLabel(k, "muted"), None, value) for k, value in self.figures.items())
+        figures = column(*lines, spacing=6)
         self.settings = card(
             "Score with",
             self.method,
@@ -70,7 +52,7 @@ class SelectionTab(QWidget):
         self.numbers = card("", figures)
         left = holding(column(self.settings, self.numbers, None, spacing=12))
         fix_width(left, 270)
-        self.headline, self.detail = label(role="title"), label(role="muted", wrap=True)
+        self.headline, self.detail = label(role="title"), hint()
         saving = (
             button("Save tables…", self._save_tables),
             button("Save report…", self._save_report),
@@ -89,14 +71,12 @@ class SelectionTab(QWidget):
         self.ticker = Choice("Ticker", {}, self._show_ticker)
         self.months = TableView[Period](
             "Months",
-            [
-                Column("Month to", lambda p: p.end, 10),
-                Column("Portfolio", lambda p: f"{p.portfolio:+.1%}", 7, is_number=True),
-                Column("Universe", lambda p: f"{p.universe:+.1%}", 7, is_number=True),
-                Column("Excess", lambda p: f"{p.excess:+.1%}", 7, is_number=True),
-                Column("Trained on", backtests.trained_on, 8),
-                Column("Holdings", lambda p: " ".join(p.holdings)),
-            ],
+            Column("Month to", lambda p: p.end, 10),
+            number_column("Portfolio", lambda p: f"{p.portfolio:+.1%}", 7),
+            number_column("Universe", lambda p: f"{p.universe:+.1%}", 7),
+            number_column("Excess", lambda p: f"{p.excess:+.1%}", 7),
+            Column("Trained on", backtests.trained_on, 8),
+            Column("Holdings", lambda p: " ".join(p.holdings)),
         )
         self.views = QTabWidget()
         self.views.addTab(tab(column(card("", self.excess))), "Excess return")
@@ -128,11 +108,8 @@ class SelectionTab(QWidget):
         session = self.session
         inputs = self.inputs.chosen
         remarks = Remarks(notices=[*self.inputs.notes.notices])
-        rules = Rules(
-            self.top.value() / 100,
-            self.cost.value(),
-            close=Close.parse(inputs.close) if inputs.close else None,
-        )
+        close = Close.parse(inputs.close) if inputs.close else None
+        rules = Rules(self.top.value() / 100, self.cost.value(), close=close)
         encoder = next(filter(has_axis, tuning.kept(session.project)), None)
         scorer = news.Scorer(self.method.value, self.words, str(encoder) if encoder else None)
 
