@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
+from annotator.worker.jobs import models as loaded
 
 from annotator import cli
 from annotator.core.learning import models
 from annotator.core.project import Project
-from annotator.worker.jobs import models as loaded
 from benchmarks import peers
 from benchmarks.common import options, phrasebank, sentfin, show, timed, write_csv
 from model_core.neural import checkpoint
@@ -110,7 +110,7 @@ def main() -> None:
         }
         peer = compare("PhraseBank", texts, folder, contenders)
         compare("SEntFiN", [row["text"] for row in sentfin(chosen.data)[:5000]], folder, contenders)
-    model = loaded.required(models.required(Project(chosen.project)))
+    model = loaded.required(models.required_active(Project(chosen.project)))
     pool = [Text(text) for text in texts[:3000]]
     for thawed in (4, len(model.top.layers)):  # as with hundreds of labels, and as in this project
         top = model.encoder.base.top(SENTIMENT, model.encoder.cut_for(thawed))

@@ -50,13 +50,14 @@ class Recipe:
         kinds: dict[str, Any] = {field.name: field.type for field in fields(self)}
         parsed = {}
         for name, value in settings.items():
+            if name not in kinds:
+                raise UserError(f"There is no setting {name}. The names are {', '.join(kinds)}.")
             try:
                 text = str(value).lower()
                 parsed[name] = _SWITCH[text] if kinds[name] is bool else kinds[name](text)
             except (KeyError, ValueError):
-                raise UserError(
-                    f"{name}={value} is not a valid setting. The names are {', '.join(kinds)}."
-                ) from None
+                wanted = {bool: "yes or no", int: "a whole number"}.get(kinds[name], "a number")
+                raise UserError(f"{name}={value} is not a valid setting. Give {wanted}.") from None
         return replace(self, **parsed)
 
     def resolved(

@@ -32,6 +32,10 @@ def show_id(id_: int) -> str:
     return f"s{id_:016x}"
 
 
+def is_shown_id(text: str) -> bool:
+    return text.startswith("s") and parse_id(text) is not None
+
+
 def parse_id(typed: str) -> int | None:
     found = _ID.fullmatch(typed.strip())
     return int(found[1], 16) if found else None

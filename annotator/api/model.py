@@ -1,6 +1,7 @@
 """Scoring text with a model."""
 
 import os
+from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,6 @@ from annotator.core.learning import models
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.transfer.scoring import RESULTS, Scoring
 from annotator.formats.layout import Choices
-from annotator.formats.readers import HUB_PREFIX, READERS
 from annotator.formats.roles import Role
 from annotator.formats.writers.sheet import Sheet
 
@@ -20,12 +20,15 @@ def load_model(name: str | os.PathLike[str], *, progress: bool = True) -> "Model
     """An exported model's folder, a classifier on the Hugging Face Hub, or a project for its
     active model."""
     with running(progress) as run:
-        return Model(models.named(os.fspath(name), run), progress=progress)
+        return Model(models.by_name(os.fspath(name), run), progress=progress)
 
 
 class Model:
     def __init__(self, spec: ModelSpec, *, progress: bool = True) -> None:
         self._spec, self._progress = spec, progress
+
+    def __repr__(self) -> str:
+        return f"<finlabel.Model {self._spec.weights or self._spec.base}>"
 
     def predict(
         self,
@@ -42,7 +45,7 @@ class Model:
         each class, `score` and `cut_short`. A Dataset gives a Dataset, and the rest a DataFrame.
         A column that has one of those names is renamed `source_NAME`.
         """
-        given = frames.normalized(data, _is_file)
+        given = frames.normalized(data)
         if isinstance(given, dict):  # of data sets
             options: dict[str, Any] = {"text_column": text_column, "target_column": target_column}
             return type(given)({k: self.predict(v, **options, fast=fast) for k, v in given.items()})
@@ -60,20 +63,14 @@ class Model:
         return results if isinstance(given, list) else _beside(given, results)
 
 
-def _is_file(text: str) -> bool:
-    """A mistyped file name is refused, and not scored as a sentence."""
-    is_word = len(text.split()) == 1
-    is_name = text.lower().endswith(tuple(READERS)) or text.startswith(HUB_PREFIX)
-    return (is_word and is_name) or (os.path.exists(text) and (is_name or os.sep in text))  # noqa: PTH110
-
-
 def _flat(frame: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
     """With a column for each probability."""
     if "probabilities" in frame:
+        frame = frame.rename(
+            columns=_out_of_the_way(frame, [f"p_{c}" for c in scoring.scheme.classes])
+        )
         index, shares = frame.columns.get_loc("probabilities"), frame.pop("probabilities")
         for name in scoring.scheme.classes[::-1]:
-            if f"p_{name}" in frame:
-                frame = frame.rename(columns={f"p_{name}": f"source_p_{name}"})
             column = shares.map(lambda row, name=name: row[name], na_action="ignore")
             frame.insert(index, f"p_{name}", column.astype(float))
     return frame
@@ -81,15 +78,20 @@ def _flat(frame: pd.DataFrame, scoring: Scoring) -> pd.DataFrame:
 
 def _beside(given: Any, results: pd.DataFrame) -> Any:
     is_frame = isinstance(given, pd.DataFrame)
-    own = set(given.columns if is_frame else given.column_names)
-    renamed = {}
-    for name in own.intersection(results.columns):
-        renamed[name] = f"source_{name}"
-        while renamed[name] in own:  # its own results, scored again
-            renamed[name] = f"source_{renamed[name]}"
+    renamed = _out_of_the_way(given.columns if is_frame else given.column_names, results)
     if is_frame:
         return given.rename(columns=renamed).assign(**{k: v.array for k, v in results.items()})
     scored = given.rename_columns(renamed)
     for name, column in results.items():
         scored = scored.add_column(name, column.astype(object).where(column.notna(), None).tolist())
     return scored
+
+
+def _out_of_the_way(columns: Iterable[Any], wanted: Iterable[str]) -> dict[str, str]:
+    """New names for those of the `columns` whose own are `wanted`."""
+    taken, renamed = set(columns), {}
+    for name in taken.intersection(wanted):
+        renamed[name] = f"source_{name}"
+        while renamed[name] in taken:  # its own results, scored again
+            renamed[name] = f"source_{renamed[name]}"
+    return renamed

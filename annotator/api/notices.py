@@ -1,5 +1,6 @@
 """Progress bars, warnings and errors as a notebook shows them."""
 
+import inspect
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,12 +12,13 @@ from annotator.worker.runner import Runner
 from model_core.errors import UserError
 from model_core.progress import Progress
 
+_NOTICES_SHOWN = 5
 _DELAY_SECONDS = 1  # work that ends sooner shows no bar
 _HINTS: dict[type[UserError], str] = {
     errors.AlreadyExists: "Choose another name, or pass overwrite=True.",
     errors.WrongEncoding: 'Pass it as encoding="cp1250", for example.',
     errors.UnclearText: "Name it with text_column=.",
-    errors.UnclearLabels: 'Pass label_map={0: "negative", 1: "positive"}, or labels=False.',
+    errors.UnclearLabels: "Say so with label_map={theirs: ours}, or pass labels=False.",
     errors.UnclearDates: 'Pass date_order="dmy" or date_order="mdy".',
 }
 
@@ -41,12 +43,22 @@ def running(progress: bool) -> Iterator[Runner]:
 
 
 def warn(text: str) -> None:
-    warnings.warn(text, FinLabelWarning, stacklevel=2)
+    """From the user's own line."""
+    level, frame = 1, inspect.currentframe()
+    while frame and frame.f_globals.get("__name__", "").startswith(("annotator.", "contextlib")):
+        level, frame = level + 1, frame.f_back
+    warnings.warn(text, FinLabelWarning, stacklevel=level)
 
 
 def warn_of(remarks: Remarks) -> None:
     if count := remarks.counts["set_aside"]:
         warn(f"Rows set aside: {count:,}. The first: {remarks.set_aside[0]}")
+    if remarks.notices:
+        more = remarks.counts["notices"] - _NOTICES_SHOWN
+        warn(
+            " ".join(remarks.notices[:_NOTICES_SHOWN])
+            + (f" And {more:,} more." if more > 0 else "")
+        )
 
 
 class _Bar:

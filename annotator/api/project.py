@@ -20,11 +20,13 @@ from annotator.core.project import backups, overview
 from annotator.core.project.people import tidy
 from annotator.core.transfer import exporting, importing
 from annotator.formats.layout import Choices
+from annotator.formats.readers import HUB_PREFIX
 from annotator.formats.roles import Role
 from annotator.formats.values import DateOrder
 from annotator.formats.writers import FORMATS
 from annotator.store.records import Change
 from annotator.worker.runner import Runner
+from model_core.agreement import LEVELS
 from model_core.errors import UserError
 from model_core.schemes import SCHEMES, Scheme
 from model_core.strategies import STRATEGIES
@@ -131,7 +133,7 @@ class Project:
         text_column: str | None = None,
         label_column: str | None = None,
         columns: Mapping[Any, str] | None = None,
-        label_map: Mapping[Any, str] | None = None,
+        label_map: Mapping[Any, str | None] | None = None,
         labels: bool = True,
         annotator: str | None = None,
         split: Split | None = None,
@@ -141,22 +143,24 @@ class Project:
     ) -> Facts:
         """Import a DataFrame, a Dataset, a list of dicts, or paths. It is all or nothing.
 
-        `name` stands for a file's name: data that is added again under it brings only its
-        changes, and data under two names gives two votes. `columns` names the other roles, as in
+        `name` stands for a file's name: data that is added again under it replaces its earlier
+        labels, and data under two names gives two votes. `columns` names the other roles, as in
         `{"target": "Company"}`. What `labels()` returned can be edited and added again.
         """
         named: dict[Role, str | None] = {"text": text_column, "label": label_column}
         chosen = {role: str(column) for role, column in named.items() if column is not None}
         choices = Choices(
             {**(columns or {}), **chosen},
-            {str(theirs): ours for theirs, ours in (label_map or {}).items()},
+            {str(theirs): ours or "" for theirs, ours in (label_map or {}).items()},
             date_order=date_order and _one_of("date_order", date_order, get_args(DateOrder)),
             split=split and _one_of("split", split, SPLITS),
             annotator=annotator,
             split_sentences=split_sentences,
             encoding=encoding,
         )
-        given, project = frames.normalized(data, lambda text: True), self._project
+        if isinstance(data, str) and not data.startswith(HUB_PREFIX):
+            data = Path(data)  # it may be a folder
+        given, project = frames.normalized(data), self._project
         with self._running() as run:
             sources = frames.sources(given, name, choices if labels else choices.without_labels())
             result = importing.import_files(project, sources, run.report)
@@ -169,7 +173,7 @@ class Project:
     def imports(self) -> pd.DataFrame:
         with self._running():
             listed = overview.imports(self._project)
-        return pd.DataFrame(listed, columns=["import", "at", "rows", "name"])
+        return _with_times(pd.DataFrame(listed, columns=["import", "at", "rows", "name"]))
 
     def undo_import(self, number: int) -> None:
         """Take back what that import alone did, after a backup."""
@@ -207,7 +211,7 @@ class Project:
         """Undo your last label, skip or decision."""
         if undone := self._labeler(annotator).undo():
             return self._saved(undone[1])
-        raise UserError("There is nothing to undo.")
+        raise UserError("You have no label to undo. What `add` did is undone by `undo_import`.")
 
     def labels(
         self,
@@ -224,15 +228,18 @@ class Project:
             return frames.frame_of(sheet, self._project.column_types)
 
     def dataset(self, **filters: Any) -> Any:
-        """The same as a `datasets.DatasetDict`, by split, with a `ClassLabel`."""
+        """What `labels` gives, as a `datasets.DatasetDict` by split, with a `ClassLabel`."""
         import datasets
 
         frame = self.labels(**filters)
         has_classes = isinstance(frame["label"].dtype, pd.CategoricalDtype)
         if has_classes:
             frame["label"] = frame["label"].cat.codes.astype("int64")
-        for name in frame.select_dtypes("category"):
-            frame[name] = frame[name].astype(object)
+        for name, column in frame.items():  # in the types that a data set can hold
+            if isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype) or (
+                column.dtype == object and column.isna().all()
+            ):
+                frame[name] = column.astype("string")
         features = datasets.Dataset.from_pandas(frame, preserve_index=False).features
         if has_classes:
             features["label"] = datasets.ClassLabel(names=self.classes)
@@ -248,8 +255,7 @@ class Project:
     def history(self) -> pd.DataFrame:
         """Every annotation ever made: who, when and what."""
         with self._running() as run:
-            frame = frames.frame_of(history.history_sheet(self._project, run.report))
-        return frame.assign(at=pd.to_datetime(frame["at"], utc=True, format="ISO8601"))
+            return _with_times(frames.frame_of(history.history_sheet(self._project, run.report)))
 
     def agreement(self) -> Facts:
         with self._running() as run:
@@ -280,12 +286,12 @@ class Project:
         _one_of("of", of, get_args(evaluation.Origin))
         with self._running() as run:
             listed = evaluation.mistakes(self._project, run, of)
-        return pd.DataFrame(listed, columns=["id", "label", "predicted", "text"])
+        return pd.DataFrame(listed, columns=["id", "label", "predicted", "text", "target"])
 
     def predict(self, data: Any, **options: Any) -> Any:
         """With the active model. See `Model.predict`."""
         with self._running() as run:
-            spec = models.fetched(self._project, run)
+            spec = models.fetch_active(self._project, run)
         return Model(spec, progress=self._progress).predict(data, **options)
 
     def export(
@@ -335,7 +341,12 @@ def _selection(
     split: Split | None, min_agreement: int | None, annotator: str | None, unlabeled: bool
 ) -> exporting.Selection:
     split = split and _one_of("split", split, SPLITS)
+    min_agreement = min_agreement and _one_of("min_agreement", min_agreement, LEVELS)
     return exporting.Selection(unlabeled, split, min_agreement, annotator)
+
+
+def _with_times(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(at=pd.to_datetime(frame["at"], utc=True, format="ISO8601"))
 
 
 def _one_of(name: str, value: T, allowed: Sequence[object]) -> T:

@@ -108,7 +108,7 @@ def errors(options: Options) -> None:
 def predict(options: Options) -> None:
     """Score every sentence of some files, with a project's active model or a checkpoint."""
     run, chosen = runner(), [Source(file, choices_of(options)) for file in options.files]
-    scoring = Scoring(models.named(options.model, run), run, chosen, fast=options.fast)
+    scoring = Scoring(models.by_name(options.model, run), run, chosen, fast=options.fast)
     scoring.write(options.out, options.documents, overwrite=options.force)
     show_remarks(scoring.remarks)
     documents = [

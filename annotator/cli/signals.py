@@ -94,7 +94,7 @@ def signals(options: Options) -> None:
     remarks = Remarks()
     with opened(options) as project:
         if options.scorer in ("model", "blend"):
-            models.fetched(project, runner())
+            models.fetch_active(project, runner())
         chosen = [Source(file, choices_of(options)) for file in options.files]
         documents = (
             news.from_files(chosen, remarks) if chosen else news.from_project(project, remarks)

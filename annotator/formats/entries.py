@@ -20,7 +20,7 @@ from annotator.formats.table import (
     whole_characters,
 )
 from model_core.schemes import Scheme
-from model_core.texts import Split, parse_id, sentence_id
+from model_core.texts import Split, is_shown_id, parse_id, sentence_id
 
 _LISTED = 1000  # remarks of each kind that are kept word for word
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -97,6 +97,10 @@ def entries(
     scores = [name for name in table.columns if roles.key(name) == roles.SCORE_NAMES[0]]
     if scores and "label" not in layout.columns and "label" not in choices.columns:
         remarks.notice(f"{table.name}: {scores[0]} gives labels only in a project that has scores")
+    if "cut_short" in table.columns and layout.columns.get("label") == "label":
+        remarks.notice(
+            f"{table.name}: its labels are a model’s predictions, and now count as true."
+        )
     if table.encoding and not choices.encoding and not table.encoding.startswith(("utf", "cp1252")):
         remarks.notice(f"{table.name}: its encoding was taken to be {table.encoding}")
     reader, has_ids = _Reader(table, layout, scheme, choices), is_export(table, layout)
@@ -118,14 +122,9 @@ def is_export(table: Table, layout: Layout) -> bool:
     """Whether FinLabel wrote it, whichever of its own columns have been deleted since."""
     if "agreement_source" in table.columns or "revision" in layout.columns:
         return True
-    if "id" not in table.columns or "text" not in layout.columns:
-        return False
-    first = (cells for _, cells in islice(table.lines(), 20) if not isinstance(cells, Fault))
-    text, target = layout.columns["text"], layout.columns.get("target", "")
+    first = islice(table.lines(), 1) if "id" in table.columns else ()
     return any(
-        parse_id(as_text(row.get("id")))
-        == sentence_id(as_text(row.get(text)), as_text(row.get(target)))
-        for row in first
+        not isinstance(row, Fault) and is_shown_id(as_text(row.get("id"))) for _, row in first
     )
 
 
@@ -134,8 +133,8 @@ def _require_same_text(entry: Entry, cells: Cells, is_stored: Callable[[int], bo
     id_ = parse_id(as_text(cells.get("id")))
     if id_ is not None and id_ != sentence_id(entry.text, entry.target) and is_stored(id_):
         raise _Unfit(
-            "its text or target is not what was exported under its id. Put that back, and save as "
-            "xlsx or UTF-8, which lose no letters; or clear the id to add it as a new sentence"
+            "its text or target is not what was exported under its id. Put that back (an old "
+            "encoding loses letters), or clear the id to add it as a new sentence"
         )
 
 

@@ -12,7 +12,7 @@ from annotator.formats.roles import Role
 from annotator.formats.table import MAX_SENTENCE_LENGTH, Fault, Table, as_text
 from model_core.errors import UserError
 from model_core.schemes import Scheme, plain
-from model_core.texts import Split
+from model_core.texts import Split, is_shown_id
 
 _SAMPLE = 200
 _LABEL_SAMPLE = 20_000
@@ -63,6 +63,8 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
     found = _by_name(free, scheme)
     if "label" not in found and (label := _label_column(table, free, scheme, found)):
         found = {role: name for role, name in found.items() if name != label} | {"label": label}
+    if (cells := free.get(found.get("target", ""))) and all(map(values.is_number, cells)):
+        del found["target"]  # a return to be predicted, and no company
     columns = {role: name for role, name in found.items() if role not in choices.columns} | chosen
 
     questions: list[UserError] = []
@@ -175,6 +177,7 @@ def _label_column(
 def _text_columns(sample: dict[str, list[str]]) -> list[str]:
     """The columns that could hold the sentences: those named so, or else those that read so."""
     filled = {name: cells for name, cells in sample.items() if cells} or sample
+    filled = {name: cells for name, cells in filled.items() if not any(map(is_shown_id, cells))}
     named = [name for name in filled if roles.role_of(name) == "text"]
     if surest := [name for name in named if roles.key(name) in ("text", "sentence")]:
         return surest

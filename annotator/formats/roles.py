@@ -1,6 +1,7 @@
 """The column names that people use for each thing that FinLabel understands."""
 
 import re
+from functools import lru_cache
 from typing import Literal
 
 Role = Literal[
@@ -47,6 +48,7 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "seconds": ("lead time",),
     "revision": ("finlabel revision",),
 }
+VOTES = "_votes"  # a key of each exported row, beside its columns: a list of {annotator, label, …}
 BOOKKEEPING = {"id", "votes", "agreement_source", "spread"}  # in FinLabel's own exports
 SCORE_NAMES = ("sentiment score", "score")  # labels too, in a project that has scores
 # These have no role in an import, but show which row of a task or a price file is its header.
@@ -72,3 +74,10 @@ def role_of(name: str) -> Role | None:
 
 def heading_of(name: str) -> str | None:
     return key(name) if key(name) in _HEADINGS else role_of(name)
+
+
+@lru_cache(1024)
+def exported_name(column: str) -> str:
+    """An imported column must not pass for one of ours when the export is read again."""
+    is_ours = role_of(column) or column in (*BOOKKEEPING, VOTES)
+    return f"source_{column}" if is_ours else column

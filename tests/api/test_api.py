@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import datasets
@@ -16,6 +17,7 @@ from model_core import hub
 from tests import samples
 
 ROOT = Path(__file__).parents[2]
+pytestmark = pytest.mark.filterwarnings("ignore::finlabel.FinLabelWarning")
 RESULTS = ["label", "p_negative", "p_neutral", "p_positive", "score", "cut_short"]
 
 
@@ -50,6 +52,8 @@ def typed_frame():
         "seen": pd.to_datetime(["2024-07-01 09:30:00.25"] * 3).tz_localize("America/New_York"),
         "due": [date(2024, 5, 6), None, date(2024, 5, 7)],
         "wait": pd.to_timedelta([1, 2, 3], "h"),
+        "quarter": pd.period_range("2024Q1", periods=3, freq="Q"),
+        "fee": [Decimal("1.10"), None, Decimal(2)],
         "tags": [["a", "b"], ["c"], None],
     }
     return pd.DataFrame(columns, index=[7, 7, 3])
@@ -63,12 +67,59 @@ def test_a_frames_columns_come_back_from_the_project_with_their_types(calls):
     kept = frame.drop(columns="sentiment").reset_index(drop=True)
     pd.testing.assert_frame_equal(labels[kept.columns], kept)
     assert labels["label"].tolist() == frame["sentiment"].tolist()
+    assert sum(map(len, calls.dataset().values())) == 3
 
 
-def test_a_column_that_no_longer_fits_its_type_stays_text(calls):
-    calls.add([{"text": "A rose", "label": "positive", "size": 5}])
-    calls.add([{"text": "B fell", "label": "negative", "size": "large"}], name="more")
-    assert calls.labels()["size"].tolist() == ["5", "large"]
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ([5930], "large"),
+        ([5930], "005930"),
+        ([True], "maybe"),
+        (pd.array([0.5], "float32"), "123456789.123"),
+        (pd.to_datetime(["2024-01-02"]), "03/04/2024"),
+        (pd.to_datetime(["2024-01-02"]).tz_localize("Asia/Tokyo"), "2024-03-04T16:30:00"),
+    ],
+)
+def test_a_column_that_no_longer_fits_its_type_stays_text(calls, first, later):
+    calls.add(pd.DataFrame({"text": "A rose", "label": "positive", "v": first}))
+    calls.add([{"text": "B fell", "label": "negative", "v": later}], name="more")
+    assert calls.labels()["v"][1] == later
+
+
+def test_an_index_with_a_name_or_with_dates_is_kept(calls):
+    frame = pd.DataFrame({"text": ["A rose"], "label": "positive", "ticker": "A", "id": 41})
+    calls.add(frame.set_index(["ticker", "id"]))
+    calls.add(frame.assign(text="B rose").set_index(pd.to_datetime(["2024-05-06"])))
+    found = calls.labels()
+    assert (found["ticker"][0], found["source_id"][0]) == ("A", 41)
+    assert found["date"][1] == pd.Timestamp("2024-05-06")
+
+
+def test_a_numeric_target_is_no_company(trained):
+    frame = pd.DataFrame({"text": "Acme sales rose today.", "target": [0.01, -0.02]})
+    assert trained.predict(frame)["score"].nunique() == 1
+
+
+def test_part_of_the_labels_never_comes_back_as_new_sentences(calls):
+    calls.add([{"text": "A beat B", "target": name, "label": "neutral"} for name in "AB"])
+    with pytest.raises(api.UserError, match="which column holds the sentences"):
+        calls.add(calls.labels()[["id", "label"]])
+    with pytest.raises(api.UserError, match="target is not what was exported"):
+        calls.add(calls.labels()[["id", "text", "label"]])
+    with pytest.raises(api.UserError, match="list of sentences or of dicts"):
+        calls.add([("A rose", "positive")])
+    assert calls.status()["sentences"] == 2
+
+
+def test_replaced_labels_and_predictions_are_warned_of_at_the_users_line(calls, trained):
+    calls.add({"text": "Acme sales rose today.", "label": "negative"})
+    scored = trained.predict("Acme sales rose today.")
+    with pytest.warns(
+        api.FinLabelWarning, match="replaced an earlier one: 1.*predictions"
+    ) as caught:
+        calls.add(scored)
+    assert caught[0].filename == __file__
 
 
 def test_labels_have_the_columns_of_an_export(calls, tmp_path):
@@ -137,7 +188,7 @@ def test_an_empty_project_gives_empty_frames(calls):
 def test_predict_keeps_a_frames_index_columns_and_types(trained):
     frame = typed_frame().assign(score=1)
     frame.iloc[1, 0] = None
-    with pytest.warns(api.FinLabelWarning, match="row 2: it has no text"):
+    with pytest.warns(api.FinLabelWarning, match="position 1: it has no text"):
         scored = trained.predict(frame)
     own = frame.rename(columns={"score": "source_score"})
     assert list(scored) == [*own, *RESULTS]
@@ -205,7 +256,6 @@ def test_it_loads_no_qt_and_until_needed_no_torch(tmp_path):
     assert subprocess.check_output(command, cwd=ROOT, text=True) == "1 set()\n"
 
 
-@pytest.mark.filterwarnings("ignore::finlabel.FinLabelWarning")
 def test_the_manuals_examples_run(bert, tmp_path, monkeypatch):
     monkeypatch.setattr(hub, "DEFAULT_MODEL", str(bert))
     monkeypatch.chdir(tmp_path)

@@ -178,7 +178,7 @@ def test_the_default_model_may_be_stood_in_for_but_a_named_one_never(
 
 
 def test_a_large_pool_is_ranked_by_shortlist_and_swept_once(project, monkeypatch):
-    for name, size in (("SHORTLIST", 60), ("_FRESH", 20), ("_SWEPT", 100), ("_PROMOTED", 10)):
+    for name, size in (("SHORTLIST", 60), ("_FRESH", 20), ("_SWEPT", 100), ("_SHORTLISTED", 10)):
         monkeypatch.setattr(ranking, name, size)
     monkeypatch.setattr(ranking.shortlist, "__defaults__", (60,))
     add(project, samples.sentences(40, 1) + unlabeled(400), split="train")

@@ -105,7 +105,7 @@ def test_chosen_sentences_come_next_but_never_a_held_out_one(labeled):
         each.id for each in sentences.each(labeled.database, ids[5:]) if each.split == "train"
     ]
     assert queue.choose(ids, "chosen", 1000) == len(wanted) < 70
-    found = queue.upcoming(sentences.tally(labeled.database), len(wanted))
+    found = queue.draw(sentences.tally(labeled.database), len(wanted))
     assert [each.sentence.id for each in found] == wanted
 
 

@@ -147,4 +147,4 @@ def _spec(name: str, project: Project | None, run: Runner) -> Path | ModelSpec |
         if project is None:
             raise NeedsProject(f"{name} needs a project.")
         return training.ensure_weights(project, run, rounds.numbered(project, int(number)))
-    return models.named(name, run) if is_project(Path(name)) else run.fetch(model_name(name))
+    return models.by_name(name, run) if is_project(Path(name)) else run.fetch(model_name(name))

@@ -91,7 +91,7 @@ def _deal(project: Project, people: list[Person], count: int) -> dict[Person, li
     queue = LabelQueue(project, _NOBODY, ranking.load(project))
     hands: dict[Person, list[int]] = {person: [] for person in people}
     turns = cycle(people)
-    upcoming = queue.upcoming(project.tally(), count * len(people))
+    upcoming = queue.draw(project.tally(), count * len(people))
     histories = annotations.histories(
         project.database, [candidate.sentence.id for candidate in upcoming]
     )

@@ -118,7 +118,7 @@ class LabelQueue:
     def take(self, tally: Tally, count: int, taken: Collection[int] = ()) -> list[Candidate]:
         """Up to `count`, ready to show. On a server, they are also kept from colleagues."""
         seen = set(taken)
-        while found := self.upcoming(tally, count, seen):
+        while found := self.draw(tally, count, seen):
             ids = [candidate.sentence.id for candidate in found]
             won = self.claim(ids)
             if won:
@@ -126,9 +126,9 @@ class LabelQueue:
             seen.update(ids)
         return []
 
-    def upcoming(self, tally: Tally, count: int, taken: Collection[int] = ()) -> list[Candidate]:
-        """What would be offered, with nothing claimed. Each source is asked in a few queries, and
-        gives up only what is used."""
+    def draw(self, tally: Tally, count: int, taken: Collection[int] = ()) -> list[Candidate]:
+        """The next ones, taken off this queue but not kept from colleagues. Each source is asked
+        in a few queries, and gives up only what is used."""
         seen, found = set(taken), list[Candidate]()
         first = chain(self._picked(self._chosen, count), self._awaiting_another_reader(count))
         ranked = self._picked(self._picks, count)
@@ -136,8 +136,8 @@ class LabelQueue:
         labeled = {split: tally.labeled(split) for split in SPLITS}
         while len(found) < count:
             # Seeded by the count, so that one command after another draws as the window would.
-            draw = Random(f"{self._seed} {sum(labeled.values()) + len(seen)}")
-            split = pacing.split_to_offer(labeled, draw)
+            rng = Random(f"{self._seed} {sum(labeled.values()) + len(seen)}")
+            split = pacing.split_to_offer(labeled, rng)
             held_out = () if split == "train" else at_random[split]
             candidates = chain(first, held_out, ranked, *at_random.values())
             candidate = next((each for each in candidates if each.sentence.id not in seen), None)
@@ -194,7 +194,7 @@ def next_sentences(
             "target": each.sentence.target or None,
             "reason": each.reason,
         }
-        for each in queue.upcoming(project.tally(), count)
+        for each in queue.draw(project.tally(), count)
     ]
 
 

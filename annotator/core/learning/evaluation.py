@@ -171,6 +171,7 @@ def mistakes(project: Project, run: Runner, origin: Origin) -> list[dict[str, An
             "label": label(found.truth[index]),
             "predicted": label(found.predicted[index]),
             "text": found.sentences[index].text,
+            "target": found.sentences[index].target or None,
         }
         for index in found.wrong
         if not project.reader.is_awaited(found.sentences[index])

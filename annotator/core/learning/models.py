@@ -111,7 +111,7 @@ def active_model(project: Project) -> ActiveModel:
     return ActiveModel(base(project))
 
 
-def required(project: Project) -> ModelSpec:
+def required_active(project: Project) -> ModelSpec:
     """Never the base in place of an active round that has been damaged."""
     found = active_model(project)
     if project.settings.active_round and not found.round and (faults := rounds.faults(project)):
@@ -119,21 +119,21 @@ def required(project: Project) -> ModelSpec:
     return found.spec or required_base(project)
 
 
-def fetched(project: Project, run: Runner) -> ModelSpec:
+def fetch_active(project: Project, run: Runner) -> ModelSpec:
     """The active model. Until there is a round that is the base, which is downloaded if need be."""
     if not rounds.active(project):
         fetch_base(project, run)
-    return required(project)
+    return required_active(project)
 
 
-def named(name: str, run: Runner) -> ModelSpec:
+def by_name(name: str, run: Runner) -> ModelSpec:
     """A project's active model, or a checkpoint from a folder or the Hub."""
     if not is_project(Path(name)):
         return ModelSpec(None, run.fetch(model_name(name)))
     with closing(Project(Path(name))) as project:
         for fault in rounds.faults(project):
             run.tell(fault)
-        return fetched(project, run)
+        return fetch_active(project, run)
 
 
 def labeled(project: Project, split: Split) -> list[Sentence]:
@@ -152,7 +152,7 @@ def as_labels(found: Iterable[Sentence]) -> list[rounds.Label]:
     ]
 
 
-def stand_in_labels(project: Project, active_model: ActiveModel) -> Examples:
+def word_count_labels(project: Project, active_model: ActiveModel) -> Examples:
     """What word counts learn from. Once there is a round, they are not needed."""
     return rounds.as_examples([] if active_model.round else labels(project, "train"))
 
@@ -160,5 +160,5 @@ def stand_in_labels(project: Project, active_model: ActiveModel) -> Examples:
 def predict_by_layer(
     project: Project, run: Runner, model: ActiveModel, texts: Sequence[Text]
 ) -> Predictions | None:
-    labels = stand_in_labels(project, model)
+    labels = word_count_labels(project, model)
     return run(partial(jobs.predict_by_layer, project.scheme, model.spec, labels, texts))

@@ -1,7 +1,7 @@
 """The ranked queue, and the shortlist that keeps it quick in a pool of any size.
 
 A ranking scores only the shortlist: the sentences that were most in doubt last time, topped up with
-fresh ones. In idle time a sweep walks the rest of the pool and promotes the doubtful ones.
+fresh ones. In idle time a sweep walks the rest of the pool and adds the doubtful ones.
 """
 
 from contextlib import suppress
@@ -22,7 +22,7 @@ from model_core import hub
 SHORTLIST = 3000
 _FRESH = 300  # of the shortlist, each time
 _FIRST_SHORTLIST = 500  # so that the very first ranking comes in seconds
-_SWEPT, _PROMOTED = 1000, 50
+_SWEPT, _SHORTLISTED = 1000, 50
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def rank(project: Project, run: Runner, seed: int = 0) -> Ranking:
     previous = load(project)
     size = SHORTLIST if previous.shortlist else _FIRST_SHORTLIST
     listed, previous = shortlist(project, previous, seed, size)
-    labels = models.stand_in_labels(project, model)
+    labels = models.word_count_labels(project, model)
     ranked = run(partial(jobs.rank, project.scheme, model.spec, labels, listed))
     return adopt(project, previous, ranked, model, listed.strategy)
 
@@ -117,7 +117,7 @@ def sweep(project: Project, run: Runner) -> Ranking:
     indices = (
         run(partial(jobs.sweep, spec, [each.input for each in fresh])) if spec and fresh else []
     )
-    doubtful = [fresh[index].id for index in indices[:_PROMOTED]]
+    doubtful = [fresh[index].id for index in indices[:_SHORTLISTED]]
     latest = load(project)  # a command may have ranked meanwhile
     shortlist = (doubtful + latest.shortlist)[:SHORTLIST]
     return _save(

@@ -17,6 +17,7 @@ from model_core import pacing
 from model_core.errors import UserError
 from model_core.examples import Examples, require_variety
 from model_core.learned import Learned
+from model_core.metrics import MIN_TO_SCORE
 
 
 def train(project: Project, run: Runner, seed: int = 0) -> Round:
@@ -70,7 +71,9 @@ def train_now(project: Project, run: Runner, seed: int = 0) -> Round:
     models.fetch_base(project, run)
     if advice := gpu_check.advice(run):
         run.tell(advice)
-    return train(project, run, seed)
+    if not (trained := train(project, run, seed)).scores:
+        run.tell(f"A round is scored from {MIN_TO_SCORE} validation labels, and this had fewer.")
+    return trained
 
 
 def activate(project: Project, run: Runner, chosen: Round) -> None:

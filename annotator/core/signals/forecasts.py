@@ -48,7 +48,7 @@ def evaluate(
     project or a checkpoint."""
     with exported(folder, replace=overwrite) as draft:
         draft.mkdir()
-        spec = models.named(sentiment, run)
+        spec = models.by_name(sentiment, run)
         # Without the models first, so that too short a history is refused before an hour's reading.
         documents = _relevant(documents, prices, question)
         stamps = [each.stamp for each in documents]
@@ -79,7 +79,7 @@ def forecast_latest(
         question = ForecastSettings(**saved["question"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{folder} is not a saved forecaster.") from error
-    spec = models.named(saved["sentiment"] or str(folder / _SENTIMENT), run)
+    spec = models.by_name(saved["sentiment"] or str(folder / _SENTIMENT), run)
     recent = _relevant(documents, prices, question, last=question.window)
     line = _timeline(recent, prices, question, spec, saved["nli"], run)
     latest = run(partial(jobs.latest, line, question, folder / _WEIGHTS, saved["tickers"]))

@@ -126,7 +126,7 @@ def score(project: Project, documents: Sequence[Document], scorer: Scorer, run: 
         trained = Learned.load(folder).covers([each.text for each in texts])
         trained |= [wording_id(each.text) in wordings for each in texts]
     elif scorer.method != "words":
-        spec, active = models.required(project), rounds.active(project)
+        spec, active = models.required_active(project), rounds.active(project)
         parts.append(sentiments(spec, texts, run))
         known = leaks.of_round(project, active) if active else leaks.of_base(project, spec.base)
         trained = known.covers([each.text for each in texts])

@@ -13,10 +13,11 @@ from annotator.core.project import Project, outputs
 from annotator.core.transfer import cards, jobs
 from annotator.files import exported, published
 from annotator.formats import bundles, roles, stamps, values
+from annotator.formats.roles import VOTES
 from annotator.formats.stamps import Stamp
 from annotator.formats.table import Cells
 from annotator.formats.writers import format_for
-from annotator.formats.writers.sheet import VOTES, Sheet
+from annotator.formats.writers.sheet import Sheet
 from annotator.store import annotations, sentences
 from annotator.store.records import Annotation, Row, Sentence
 from annotator.store.sentences import Filter
@@ -143,9 +144,7 @@ def _details(sentence: Sentence, rows: list[Row]) -> Cells:
     if rows:
         found |= {name: getattr(rows[0], name) for name in _OPTIONAL if name in Row._fields}
         for name, cell in json.loads(rows[0].extra or "{}").items():
-            # An imported column must not pass for one of ours when this file is read again.
-            clashes = roles.role_of(name) or name in (*roles.BOOKKEEPING, VOTES)
-            found[f"source_{name}" if clashes else name] = cell
+            found[roles.exported_name(name)] = cell
     return {
         name: cell
         for name, cell in found.items()

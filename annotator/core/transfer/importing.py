@@ -238,7 +238,7 @@ def _sum_up(arrivals: Arrivals, straddling: int, new_ties: int) -> None:
         **{f"Edited labels, recorded as {name(who)}’s": n for who, n in edits.editors.items()},
         "Labels that replaced an earlier one": added.replaced_labels,
         "Edited labels that had also been changed here since the export": edits.conflicts,
-        "Labels that are older than a correction made here, which stays": added.outdated_labels,
+        "Unchanged labels that differ from the project’s own, which stay": added.outdated_labels,
         "Emptied label cells, whose labels were kept": edits.cleared,
         "Sentences whose votes now tie, and wait for a decision": new_ties,
     }

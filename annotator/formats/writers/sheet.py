@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from annotator.formats.table import Cells
 from model_core.schemes import SENTIMENT, Scheme
 
-VOTES = "_votes"  # a key of each exported row, beside its columns: a list of {annotator, label, …}
-
 
 @dataclass(frozen=True)
 class Sheet:

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from annotator.formats import stamps
+from annotator.formats.roles import VOTES
 from annotator.formats.table import Cells
 from annotator.formats.writers.flat import one_line
-from annotator.formats.writers.sheet import VOTES, Sheet
+from annotator.formats.writers.sheet import Sheet
 
 _NOT_DATA = ("id", "label", "votes", "agreement_source", "spread", "annotator")
 

@@ -80,7 +80,7 @@ class ScorePage(Page):
         def work(report: Report) -> Scores:
             run = session.runner(report, Priority.LONG)
             return Scores(
-                Scoring(models.required(session.project), run, chosen, fast=fast),
+                Scoring(models.required_active(session.project), run, chosen, fast=fast),
                 session.project.cache,
             )
 
