@@ -102,7 +102,7 @@ def speed(data: Path, scratch: Path, window: MainWindow) -> None:
     for package in (annotator, model_core):  # as after an install
         compileall.compile_dir(package.__path__[0], quiet=1)
     launches = {}
-    for name, words in (("empty", ["QMainWindow"]), ("finlabel", ["Passage", str(folder)])):
+    for name, words in (("empty", ["QMainWindow"]), ("finlabel", ["MarkedText", str(folder)])):
         command = [sys.executable, "-c", _LAUNCH, *words]
         launches[name] = median(timed(partial(subprocess.check_call, command))[0] for _ in range(7))
     show("launch", **launches, ratio=launches["finlabel"] / launches["empty"])
