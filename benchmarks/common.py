@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
-from model_core.hub import FALLBACK_MODEL as MODEL
+from model_core.hub import PLAIN_BERT as MODEL
 from model_core.texts import SPLITS
 
 T = TypeVar("T")

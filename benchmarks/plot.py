@@ -10,7 +10,7 @@ import numpy as np
 from annotator.cli.window import save_plot
 from annotator.formats.charts import Chart, Series
 
-MARKS = (50, 100, 250, 500, 1000)
+MARKS = (100, 250, 1000)
 
 
 def main(source: Path, out: str) -> None:

@@ -42,7 +42,7 @@ def dress(look: str) -> None:
 
 def trained_demo(window: MainWindow, scratch: Path) -> Workspace:
     hub.fetch(hub.SEARCH_MODEL)
-    workspace = window.adopt(demo.open_at(scratch / "Demo", hub.FALLBACK_MODEL))
+    workspace = window.adopt(demo.open_at(scratch / "Demo", hub.PLAIN_BERT))
     until(lambda: workspace.session.rounds, 300)
     workspace.session.noticed.emit(Notice("", topic="project"))
     label = workspace.show_page("Label")
@@ -75,7 +75,7 @@ def views(window: MainWindow, workspace: Workspace) -> Iterator[tuple[str, QWidg
 def everything(window: MainWindow, scratch: Path, folder: Path) -> None:
     for state in ("empty", "full"):
         if state == "empty":
-            workspace = window.adopt(Project.create(scratch / "Empty", model=hub.FALLBACK_MODEL))
+            workspace = window.adopt(Project.create(scratch / "Empty", model=hub.PLAIN_BERT))
         else:
             workspace = trained_demo(window, scratch)
         for name, widget in views(window, workspace):

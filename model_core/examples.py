@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -41,6 +41,14 @@ class Examples:
             power = 3 if len(self) < _LARGE else 1
             weights *= np.array([level or _UNSTATED for level in self.agreement], float) ** power
         return weights / float(weights.mean())
+
+
+class Lessons(NamedTuple):
+    """Unlabelled sentences with a teacher's outputs, to learn from beside the labels."""
+
+    texts: Sequence[Text]
+    outputs: Floats
+    weight: float = 1  # of each, where a label's averages 1
 
 
 def require_variety(values: Iterable[float], scheme: Scheme) -> None:

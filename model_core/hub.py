@@ -11,7 +11,8 @@ from model_core.errors import UserError
 from model_core.schemes import Scheme
 
 DEFAULT_MODEL = "ProsusAI/finbert"
-FALLBACK_MODEL = "google-bert/bert-base-uncased"
+PLAIN_BERT = "google-bert/bert-base-uncased"
+FALLBACK_MODEL = QUICK_MODEL = "FacebookAI/roberta-base"
 MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
 SEARCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 INSTRUCTION_MODEL = "google/flan-t5-base"

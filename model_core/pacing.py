@@ -10,15 +10,20 @@ from model_core.recipe import MIN_LABELS
 from model_core.texts import Split
 
 HELD_OUT_LABELS = 100  # a held-out set is large enough at this, or at a tenth of the training set
+_EARLY = 250  # training labels
 _GROWTH = 0.25  # a round is due when this share of the labels is new
 # The gain in score, for twice the labels, below which labelling has stopped paying.
 _WORTHWHILE = 0.01
 
 
-def split_to_offer(labeled: Mapping[Split, int], rng: Random) -> Split:
-    """Mostly train; each held-out set gets one sentence in ten until it is large enough."""
+def split_to_offer(
+    labeled: Mapping[Split, int], rng: Random, *, is_estimated: bool = False
+) -> Split:
+    """Mostly train; each held-out set gets one sentence in ten until it is large enough. Where
+    accuracy `is_estimated` without them, the first labels spare them half of that."""
+    share = 0.05 if is_estimated and labeled["train"] < _EARLY else 0.1
     draw = rng.random()
-    split: Split = "validation" if draw < 0.1 else "test" if draw < 0.2 else "train"
+    split: Split = "validation" if draw < share else "test" if draw < 2 * share else "train"
     is_full = labeled[split] >= max(HELD_OUT_LABELS, labeled["train"] // 10)
     return "train" if is_full else split
 

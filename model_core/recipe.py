@@ -60,6 +60,16 @@ class Recipe:
                 raise UserError(f"{name}={value} is not a valid setting. Give {wanted}.") from None
         return replace(self, **parsed)
 
+    def for_lessons(self) -> "Recipe":
+        """Its automatic choices for a round that also learns from thousands of a teacher's."""
+        return replace(
+            self,
+            layers=self.layers or 6,
+            epochs=self.epochs or 3,
+            learning_rate=self.learning_rate or 2e-4,
+            batch_size=self.batch_size or 32,
+        )
+
     def resolved(
         self, scheme: Scheme, labels: int, depth: int, *, gpu: bool, has_head: bool
     ) -> "Recipe":

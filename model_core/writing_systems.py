@@ -20,7 +20,8 @@ def unreadable_script(model: str, texts: Iterable[str]) -> str | None:
     if not letters or letters["LATIN"] >= letters.total() / 2 or "multilingual" in model:
         return None
     script = (letters - Counter(LATIN=letters["LATIN"])).most_common(1)[0][0]
-    if model not in (hub.DEFAULT_MODEL, hub.FALLBACK_MODEL):  # known to be English, if not here yet
+    is_english = model in (hub.DEFAULT_MODEL, hub.FALLBACK_MODEL, hub.PLAIN_BERT)
+    if not is_english:  # those are known to be, even if they are not here yet
         entries = {entry.lstrip("#▁") for entry in _vocabulary(model)} - {""}
         if not entries or sum(_script(entry[0]) == script for entry in entries) >= _MIN_ENTRIES:
             return None

@@ -2,6 +2,7 @@ import json
 import os
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -12,6 +13,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"  # leave the user's alone
 if not os.environ.get("FINLABEL_TEST_WEIGHTS"):
     os.environ["HF_HUB_OFFLINE"] = "1"
+    os.environ["HF_HUB_CACHE"] = str(Path(__file__).with_name("no-models"))  # nor any that are here
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # tiny models only lose by sharing
 
 from annotator import cli

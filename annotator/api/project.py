@@ -110,6 +110,8 @@ class Project:
         model: StrPath | None = None,
         strategy: str | None = None,
         annotator: str | None = None,
+        quick_learner: bool | None = None,
+        prompt: str | None = None,
         **training_settings: Any,
     ) -> Facts:
         """Change any of the settings, such as `epochs=3`, and return them all."""
@@ -120,6 +122,10 @@ class Project:
                 changes["strategy"] = _one_of("strategy", strategy, list(STRATEGIES))
             if name := tidy(annotator or ""):
                 changes["annotator"] = name
+            if quick_learner is not None:
+                changes["quick_learner"] = bool(quick_learner)
+            if prompt is not None:
+                project.set_prompt(prompt)
             if model:
                 models.choose_base(project, os.fspath(model))
             project.configure(**changes)

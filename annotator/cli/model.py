@@ -61,6 +61,7 @@ def add_commands(commands: Commands) -> None:
         metavar="N",
         help="also retrain here",
     )
+    parser.add_argument("--paused", action="store_true", help="no rounds but those at --at")
     add_scheme(parser)
     add_reading(parser)
 
@@ -136,14 +137,15 @@ def simulate(options: Options) -> None:
     )
     plan = simulation.Simulation(pool, test, options.budget, scheme, options.model)
     plan = replace(plan, strategy=options.strategy, seed=options.seed, marks=options.at)
+    plan = replace(plan, automatic_rounds=not options.paused)
     with closing(simulation.Replay(plan)) as replay:
         models.fetch_base(replay.project, runner())
         curve = []
-        for labels, scores in replay.curve(Runner()):
-            curve.append(
-                {"labels": labels} | {name: round(score.value, 4) for name, score in scores.items()}
+        for point in replay.curve(Runner()):
+            curve.append(point.facts())
+            notice(
+                f"{point.labels} labels: " + "  ".join(f"{k} {v}" for k, v in point.scores.items())
             )
-            notice("  ".join(f"{name} {value}" for name, value in curve[-1].items()))
         facts = {
             "model": replay.project.settings.base,
             "strategy": plan.strategy,

@@ -46,6 +46,8 @@ def add_commands(commands: Commands) -> None:
         "--overlap", type=int, metavar="PERCENT", help="the share that several people label"
     )
     parser.add_argument("--readers", type=int, metavar="N", help="how many people that is")
+    parser.add_argument("--quick-learner", choices=["yes", "no"])
+    parser.add_argument("--prompt", help="what the quick learner reads after each sentence")
     parser.add_argument("--require-agreement", choices=["yes", "no"])
     command(commands, "guidelines", guidelines).add_argument("--set", type=Path, metavar="FILE")
     command(commands, "backup", backup)
@@ -85,6 +87,10 @@ def configure(options: Options) -> None:
     with opened(options) as project:
         recipe = {"default": Recipe(), "paper": PAPER}.get(options.recipe, project.settings.recipe)
         recipe = recipe.changed(dict(each.partition("=")[::2] for each in options.set))
+        if options.prompt is not None:
+            project.set_prompt(options.prompt)
+        if options.quick_learner:
+            project.configure(quick_learner=options.quick_learner == "yes")
         project.set_overlap(options.overlap, options.readers)
         if options.model:
             models.choose_base(project, options.model)

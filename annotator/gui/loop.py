@@ -8,6 +8,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from annotator.core.learning import gpu_check, models
+from annotator.core.learning.ranking import Ranking
 from annotator.core.learning.rounds import Round
 from annotator.core.learning.scheduler import Scheduler, Step
 from annotator.core.project import Project
@@ -23,6 +24,7 @@ from model_core.errors import UserError
 from model_core.progress import Progress, Report
 
 _CHECK_MS = 1000
+_PAINT_MS = 30  # a refit lets the next sentence be painted first
 
 
 class Loop(QObject):
@@ -41,12 +43,15 @@ class Loop(QObject):
         self.scheduler = Scheduler(session.project)
         self._card_checked = False
         self._deciding: BackgroundTask | None = None
+        self._refitting: BackgroundTask | None = None
         self._download: BackgroundTask | None = None
         self._is_stale = True
         self._timer = timer(self, _CHECK_MS, self._decide, repeat=True)
+        self._refit_soon = timer(self, _PAINT_MS, self._refit)
         session.changed.connect(self._note_act)
         session.configured.connect(self.wake)
         session.base_changed.connect(lambda: self.fetch())
+        session.reloaded.connect(self.scheduler.note_reload)
         session.reloaded.connect(self.wake)
 
     def start(self) -> None:
@@ -56,6 +61,7 @@ class Loop(QObject):
 
     def stop(self) -> None:
         self._timer.stop()
+        self._refit_soon.stop()
 
     @property
     def is_paused(self) -> bool:
@@ -107,13 +113,13 @@ class Loop(QObject):
         self.wake()
         self.session.reloaded.emit()
         if self.project.settings.stand_in:
-            self._offer_another(models.STAND_IN_NOTICE, is_problem=False)
+            self._offer_another(models.stand_in_notice(self.project), is_problem=False)
 
     def _not_fetched(self, error: BaseException) -> None:
         logging.warning("The base model is not available: %s", error)
         name = self.project.settings.model or hub.DEFAULT_MODEL
         if self.project.settings.stand_in and models.base(self.project):
-            self._offer_another(models.STAND_IN_NOTICE, is_problem=False)
+            self._offer_another(models.stand_in_notice(self.project), is_problem=False)
         else:
             is_offline = isinstance(error, hub.Unavailable)
             cause = f"{name} could not be downloaded." if is_offline else str(error)
@@ -132,9 +138,28 @@ class Loop(QObject):
     def _note_act(self, _: Change) -> None:
         self.scheduler.note_act()
         self.wake()
+        if self._timer.isActive():
+            self._refit_soon.start()
+
+    def _refit(self) -> None:
+        """Beside the steps: in the worker it goes ahead of a running round."""
+        session = self.session
+        if self.scheduler.is_refit_due and self._refitting not in session.tasks.running:
+            self._refitting = session.tasks.start(
+                lambda report: self.scheduler.refit(session.runner(report, Priority.USER)),
+                self._refitted,
+                self._failed,
+            )
+
+    def _refitted(self, refitted: Ranking | None) -> None:
+        if refitted:
+            self.session.feed.follow(refitted)
+            self.changed.emit()
+        self._refit()
 
     def _decide(self) -> None:
         session, scheduler = self.session, self.scheduler
+        self._refit()
         if self.task or self._deciding in session.tasks.running:
             return
         if scheduler.is_round_requested:
@@ -147,6 +172,7 @@ class Loop(QObject):
     def _decided(self, step: Step | None) -> None:
         if step := "train" if self.scheduler.is_round_requested else step:
             self._begin(step)
+        self._refit()
         self.changed.emit()
 
     def _begin(self, step: Step) -> None:

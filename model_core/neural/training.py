@@ -4,13 +4,14 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from model_core import metrics
 from model_core.errors import UserError, is_out_of_memory
-from model_core.examples import Examples, require_variety
+from model_core.examples import Examples, Lessons, require_variety
 from model_core.neural.encoder import Encoder
 from model_core.neural.layers import Top
 from model_core.neural.model import Model, Trace
@@ -24,9 +25,12 @@ _MIN_TOKENS = 6
 _SORTED_TOGETHER = 4  # batches; more would save little padding and make batches less random
 
 
-def resolve(recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int) -> Recipe:
+def resolve(
+    recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int, *, is_taught: bool = False
+) -> Recipe:
     has_head = encoder.base.head_order(scheme) is not None
     depth, gpu = encoder.base.depth, encoder.hardware.is_gpu
+    recipe = recipe.for_lessons() if is_taught else recipe
     return recipe.resolved(scheme, labels, depth, gpu=gpu, has_head=has_head)
 
 
@@ -36,22 +40,29 @@ def fine_tune(
     examples: Examples,
     recipe: Recipe = Recipe(),  # noqa: B008 (it is frozen)
     *,
+    lessons: Lessons | None = None,
     seed: int = 0,
     report: Report = quietly,
     after_epoch: Callable[[int, Callable[[], Model]], None] = lambda epoch, model: None,
 ) -> Model:
-    """`after_epoch` gets the epoch's number, from 1, and a way to copy the model as it then is."""
+    """`after_epoch` gets the epoch's number, from 1, and a way to copy the model as it then is.
+
+    Every epoch has all the `examples`, and its own part of the `lessons`.
+    """
     require_variety(examples.values, scheme)
-    recipe = resolve(recipe, encoder, scheme, len(examples))
+    recipe = resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
     generator = torch.Generator().manual_seed(seed)
     torch.manual_seed(seed)
     top = encoder.base.top(scheme, encoder.cut_for(recipe.layers))
-    tokens = encoder.base.tokenize(examples.texts, recipe.max_length)
+    lessons = lessons or Lessons([], np.zeros((0, scheme.width)))
+    tokens = encoder.base.tokenize([*examples.texts, *lessons.texts], recipe.max_length)
     encoder.remember(tokens, top.cut, report)
 
     device = encoder.hardware.device
-    targets = torch.tensor(scheme.targets(examples.values), dtype=torch.float32, device=device)
-    weights = torch.tensor(examples.weights(scheme, recipe), dtype=torch.float32, device=device)
+    outputs = np.concatenate([scheme.targets(examples.values), lessons.outputs])
+    shares = np.append(examples.weights(scheme, recipe), [lessons.weight] * len(lessons.texts))
+    targets = torch.tensor(outputs, dtype=torch.float32, device=device)
+    weights = torch.tensor(shares, dtype=torch.float32, device=device)
     lengths = torch.tensor([len(each.ids) for each in tokens])
     optimizer = Optimizer(top, recipe, encoder.hardware)
 
@@ -70,15 +81,17 @@ def fine_tune(
     def as_it_is() -> Model:
         return Model(encoder, scheme, _storable(top, recipe.layers), recipe.max_length)
 
-    steps = recipe.epochs * math.ceil(len(tokens) / recipe.batch_size)
+    labeled, taught = torch.arange(len(tokens)).tensor_split([len(examples)])
+    epochs = [torch.cat([labeled, part]) for part in taught.tensor_split(recipe.epochs)]
+    steps = sum(math.ceil(len(each) / recipe.batch_size) for each in epochs)
     step, parts = 0, 1
-    for epoch in range(1, recipe.epochs + 1):
-        for batch in random_batches(lengths, recipe.batch_size, generator):
+    for epoch, members in enumerate(epochs, 1):
+        for batch in random_batches(lengths[members], recipe.batch_size, generator):
             done = (step + 0.5) / steps
             while True:
                 optimizer.prepare(done)
                 try:
-                    loss = learn_from(batch, parts, recipe.kept(done))
+                    loss = learn_from(members[batch], parts, recipe.kept(done))
                     break
                 except (RuntimeError, MemoryError) as error:
                     if parts >= len(batch) or not is_out_of_memory(error):
@@ -105,6 +118,7 @@ def fine_tune_and_validate(
     validation: Examples,
     recipe: Recipe,
     *,
+    lessons: Lessons | None = None,
     seed: int = 0,
     report: Report = quietly,
 ) -> tuple[Model, int, Trace | None]:
@@ -112,7 +126,7 @@ def fine_tune_and_validate(
 
     The epoch is the last, unless halfway was clearly better.
     """
-    recipe = resolve(recipe, encoder, scheme, len(examples))
+    recipe = resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
     can_score = len(validation) >= metrics.MIN_TO_SCORE
     candidates: dict[int, Model] = {}
 
@@ -121,7 +135,14 @@ def fine_tune_and_validate(
             candidates[epoch] = model()
 
     model = fine_tune(
-        encoder, scheme, examples, recipe, seed=seed, report=report, after_epoch=keep_halfway
+        encoder,
+        scheme,
+        examples,
+        recipe,
+        lessons=lessons,
+        seed=seed,
+        report=report,
+        after_epoch=keep_halfway,
     )
     if not can_score:
         return model, recipe.epochs, None

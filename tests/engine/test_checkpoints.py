@@ -165,7 +165,7 @@ def test_flipped_labels_lead_the_review_queue(trained):
     reason="set FINLABEL_TEST_WEIGHTS=1 to download BERT",
 )
 def test_real_weights_agree_with_plain_transformers_in_this_machines_precision(tmp_path):
-    encoder = Encoder(Base(hub.fetch(hub.FALLBACK_MODEL)), best_hardware())
+    encoder = Encoder(Base(hub.fetch(hub.PLAIN_BERT)), best_hardware())
     model = training.fine_tune(encoder, SENTIMENT, examples(64))
     checkpoint.export(model, tmp_path)
     assert model.predict(TEXTS) == pytest.approx(plain_probabilities(tmp_path, TEXTS), abs=0.02)

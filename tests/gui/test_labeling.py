@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication
 from annotator.core.learning import rounds
 from annotator.gui import keys, preflight
 from annotator.store import annotations, sentences
+from model_core import hub
 from model_core.errors import UserError
 from model_core.recipe import Recipe
 from model_core.schemes import SCORE, SENTIMENT
@@ -215,3 +216,25 @@ def test_missing_system_libraries_are_named(monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
     monkeypatch.setattr(preflight, "_loads", lambda name: "cursor" not in name)
     assert "apt install libxcb-cursor0\n" in preflight.advice()
+
+
+def test_the_quick_learner_follows_the_keys_and_says_how_good_the_model_is(
+    window, opened, project, bert, monkeypatch
+):
+    monkeypatch.setattr(hub, "QUICK_MODEL", str(bert))
+    add(project, samples.sentences(40, 1), "labeled.csv", split="train")
+    add(project, [(text, "") for text, _ in samples.sentences(200)], split="train")
+    workspace = opened(project)
+    session = workspace.session
+    until(lambda: session.queue.ranking.labels == 40, 60)
+    assert workspace.status.score.text().startswith("The model is about ")
+    press(window, "1")
+    until(lambda: session.queue.ranking.labels == 41)
+    assert workspace.pages["Label"].candidate.reason.startswith("close call")
+
+    picks, settings = session.queue.ranking.picks, workspace.show_page("Model").settings
+    settings.prompt.setText("Orders <mask> again.")
+    settings.prompt.editingFinished.emit()
+    until(lambda: session.queue.ranking.picks != picks)
+    settings.quick.click()
+    until(lambda: not workspace.status.score.text())

@@ -136,7 +136,7 @@ def _learned_by(spec: Path | ModelSpec | None, project: Project | None) -> Learn
     folder = spec if isinstance(spec, Path) else spec.base
     known = leaks.of_base(project, folder) if project else Learned.load(folder)
     if isinstance(spec, ModelSpec) and spec.weights:
-        known |= Learned.of([each.text for each in rounds.labels_in(spec.weights.parent)])
+        known |= Learned.of(rounds.texts_in(spec.weights.parent))
     return known
 
 

@@ -8,7 +8,8 @@ from random import Random
 from typing import Any, NamedTuple
 
 from annotator.core.learning.jobs import Pick
-from annotator.core.learning.ranking import Ranking, current_ranking
+from annotator.core.learning.quick import current_ranking
+from annotator.core.learning.ranking import Ranking
 from annotator.core.project import Project
 from annotator.store import sentences
 from annotator.store.pool import Pool
@@ -137,7 +138,7 @@ class LabelQueue:
         while len(found) < count:
             # Seeded by the count, so that one command after another draws as the window would.
             rng = Random(f"{self._seed} {sum(labeled.values()) + len(seen)}")
-            split = pacing.split_to_offer(labeled, rng)
+            split = pacing.split_to_offer(labeled, rng, is_estimated=self.ranking.is_quick)
             held_out = () if split == "train" else at_random[split]
             candidates = chain(first, held_out, ranked, *at_random.values())
             candidate = next((each for each in candidates if each.sentence.id not in seen), None)

@@ -11,7 +11,7 @@ from annotator.core.learning.model_spec import ModelSpec
 from annotator.files import published
 from model_core import metrics
 from model_core.arrays import Floats
-from model_core.examples import Examples
+from model_core.examples import Examples, Lessons
 from model_core.metrics import Estimate
 from model_core.predictions import Predictions, Predictor
 from model_core.progress import Progress, Report
@@ -67,6 +67,7 @@ def train(
     validation: Examples,
     weights: Path,
     *,
+    lessons: Lessons | None = None,
     shortlist: Shortlist | None = None,
     incumbent: ModelSpec | None = None,
     report: Report,
@@ -77,7 +78,7 @@ def train(
 
     report(Progress("Loading the model"))
     encoder = base.encoder()
-    recipe = training.resolve(recipe, encoder, scheme, len(examples))
+    recipe = training.resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
     losses: list[float] = []
 
     def note_loss(progress: Progress) -> None:
@@ -86,10 +87,11 @@ def train(
         report(progress)
 
     model, epoch, validated = training.fine_tune_and_validate(
-        encoder, scheme, examples, validation, recipe, seed=seed, report=note_loss
+        encoder, scheme, examples, validation, recipe, lessons=lessons, seed=seed, report=note_loss
     )
     listed = shortlist.texts if shortlist else []
-    top_up = examples.texts[: max(_PROBE_SENTENCES - len(listed), 100)]
+    others = [*examples.texts, *(lessons.texts if lessons else ())]
+    top_up = others[: max(_PROBE_SENTENCES - len(listed), 100)]
     predictions = model.learn_probes(model.trace([*listed, *top_up], report))
     weights.parent.mkdir(parents=True, exist_ok=True)
     model.save(weights, recipe.layers)

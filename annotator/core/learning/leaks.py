@@ -37,7 +37,7 @@ def of_base(project: Project, folder: Path) -> Learned:
 
 def of_round(project: Project, chosen: Round) -> Learned:
     base = of_base(project, models.of_round(project, chosen).base)
-    return base | Learned.of([each.text for each in chosen.learned_from(project)])
+    return base | Learned.of(rounds.texts_in(chosen.folder(project)))
 
 
 def of_training(project: Project, labels: Sequence[rounds.Label]) -> Learned:
@@ -52,7 +52,7 @@ def of_project(project: Project) -> Learned:
     is_complete = not project.is_on_server  # colleagues' rounds are out of sight
     for folder in rounds.folders(project):
         try:
-            texts.update(each.text for each in rounds.labels_in(folder))
+            texts.update(rounds.texts_in(folder))
         except UserError:
             is_complete = False
     if not is_complete:

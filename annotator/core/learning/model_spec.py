@@ -51,7 +51,7 @@ class ModelSpec:
         return self.cache and self.cache / f"round0-{_encoder(self.base).fingerprint}.safetensors"
 
 
-@lru_cache(1)
+@lru_cache(2)  # the base, and the quick learner's
 def _encoder(folder: Path) -> "Encoder":
     from model_core.neural import base, encoder, hardware
 

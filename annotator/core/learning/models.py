@@ -1,7 +1,7 @@
 """Which model speaks for a project, and getting its base onto this machine."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,6 @@ from model_core.texts import Split, Text
 
 # Past these, a random sample stands for the set.
 MAX_LABELS: dict[Split, int] = {"train": 50_000, "validation": 2_000, "test": 10_000}
-STAND_IN_NOTICE = f"{hub.DEFAULT_MODEL} could not be downloaded, so {hub.FALLBACK_MODEL} stands in."
 
 
 @dataclass(frozen=True)
@@ -50,10 +49,24 @@ def fetch_base(project: Project, run: Runner) -> None:
     except hub.Unavailable:
         if project.settings.model or project.settings.stand_in or rounds.every(project):
             raise
-        run.fetch(hub.FALLBACK_MODEL)
-        project.configure(stand_in=True)
+        # Offline, BERT may be here from an earlier project.
+        is_only_bert = hub.on_disk(hub.PLAIN_BERT) and not _is_fetched(hub.FALLBACK_MODEL, run)
+        run.fetch(fallback := hub.PLAIN_BERT if is_only_bert else hub.FALLBACK_MODEL)
+        project.configure(stand_in=True, fallback=fallback)
     if project.settings.stand_in:
-        run.tell(STAND_IN_NOTICE)
+        run.tell(stand_in_notice(project))
+    if project.settings.quick_learner and project.scheme.has_probabilities:
+        _is_fetched(project.settings.quick_encoder, run)  # everything works without it
+
+
+def stand_in_notice(project: Project) -> str:
+    return f"{hub.DEFAULT_MODEL} could not be downloaded, so {project.settings.base} stands in."
+
+
+def _is_fetched(name: str, run: Runner) -> bool:
+    with suppress(hub.Unavailable):
+        return bool(run.fetch(name))
+    return False
 
 
 def retry_default(project: Project, run: Runner) -> None:
@@ -150,6 +163,10 @@ def as_labels(found: Iterable[Sentence]) -> list[rounds.Label]:
         for each in found
         if each.value is not None
     ]
+
+
+def as_examples(found: Iterable[Sentence]) -> Examples:
+    return rounds.as_examples(as_labels(found))
 
 
 def word_count_labels(project: Project, active_model: ActiveModel) -> Examples:

@@ -17,7 +17,7 @@ from annotator.files import read_json, write_json
 from annotator.store.records import Sentence
 from annotator.store.sentences import pages
 from annotator.worker.runner import Runner
-from model_core import hub
+from model_core.estimation import ExpectedAccuracy
 
 SHORTLIST = 3000
 _FRESH = 300  # of the shortlist, each time
@@ -36,6 +36,9 @@ class Ranking:
     cursor: int = -1  # the id that fresh sentences are taken after
     swept: bool = False  # the cursor has been through the whole pool
     is_neural: bool = False
+    is_quick: bool = False  # the quick learner ordered it, and made the estimate
+    labels: int = 0  # that it had
+    estimate: ExpectedAccuracy | None = None  # of the active model
 
     def is_by(self, model: ActiveModel, project: Project) -> bool:
         return (self.model_key, self.strategy) == (model.key, project.settings.strategy)
@@ -44,7 +47,9 @@ class Ranking:
 def load(project: Project) -> Ranking:
     with suppress(OSError, ValueError, TypeError, KeyError):  # it is only a cache
         values = read_json(project.cache / "ranking.json")
-        return Ranking(**values | {"picks": [Pick(*pick) for pick in values["picks"]]})
+        values["picks"] = [Pick(*pick) for pick in values["picks"]]
+        values["estimate"] = values["estimate"] and ExpectedAccuracy(*values["estimate"])
+        return Ranking(**values)
     return Ranking()
 
 
@@ -56,22 +61,6 @@ def rank(project: Project, run: Runner, seed: int = 0) -> Ranking:
     labels = models.word_count_labels(project, model)
     ranked = run(partial(jobs.rank, project.scheme, model.spec, labels, listed))
     return adopt(project, previous, ranked, model, listed.strategy)
-
-
-def current_ranking(project: Project, run: Runner, wanted: int) -> Ranking:
-    """The stored one while it has `wanted` sentences left: then no model is loaded."""
-    stored, pool = load(project), project.pool()
-    if stored.is_by(models.active_model(project), project):
-        left = len(pool.among([pick.id for pick in stored.picks]))
-        if left >= wanted or len(stored.picks) == len(stored.shortlist):
-            return stored
-    if not pool.after(-1, "train", 1):
-        return stored
-    try:
-        models.fetch_base(project, run)
-    except hub.Unavailable as error:
-        run.tell(f"{error} Word counts stand in.")
-    return rank(project, run)
 
 
 def shortlist(
@@ -104,8 +93,10 @@ def adopt(
         picks=ranked.picks,
         shortlist=ranked.by_doubt,
         is_neural=ranked.by == "model",
+        is_quick=False,
+        estimate=None,
     )
-    return _save(project, adopted)
+    return save(project, adopted)
 
 
 def sweep(project: Project, run: Runner) -> Ranking:
@@ -120,14 +111,14 @@ def sweep(project: Project, run: Runner) -> Ranking:
     doubtful = [fresh[index].id for index in indices[:_SHORTLISTED]]
     latest = load(project)  # a command may have ranked meanwhile
     shortlist = (doubtful + latest.shortlist)[:SHORTLIST]
-    return _save(
+    return save(
         project, replace(latest, shortlist=shortlist, cursor=moved.cursor, swept=moved.swept)
     )
 
 
 def invalidate(project: Project) -> None:
     """After an import: the queue may miss better sentences, and the sweep has new ground."""
-    _save(project, replace(load(project), strategy="", cursor=-1, swept=False))
+    save(project, replace(load(project), strategy="", cursor=-1, swept=False))
 
 
 def _advance(
@@ -142,6 +133,6 @@ def _advance(
     return found, replace(ranking, cursor=cursor, swept=ranking.swept or at_end)
 
 
-def _save(project: Project, ranking: Ranking) -> Ranking:
+def save(project: Project, ranking: Ranking) -> Ranking:
     write_json(project.cache / "ranking.json", vars(ranking), indent=None)
     return ranking

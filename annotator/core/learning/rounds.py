@@ -5,20 +5,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+import numpy as np
 
 from annotator.core.project import Project, settings, stored
 from annotator.files import flush_to_disk, lock, read_json, write_json
 from model_core.errors import UserError
-from model_core.examples import Examples
+from model_core.examples import Examples, Lessons
 from model_core.metrics import Estimate
 from model_core.recipe import Recipe
 from model_core.texts import Text
 
+T = TypeVar("T")
+
 WEIGHTS = "weights.safetensors"
-_RECORD, _LABELS = "round.json", "labels.json"
+_RECORD, _LABELS, _LESSONS = "round.json", "labels.json", "lessons.json"
 _KEPT = 8  # recent rounds that keep their weights, beside the active one
 
 
@@ -59,6 +62,7 @@ class Round:
     layer_scores: list[float]
     losses: list[float]
     promoted: bool
+    taught: int = 0  # unlabelled sentences that it learned from the quick learner
 
     def folder(self, project: Project) -> Path:
         return project.rounds / f"{self.number:04d}"
@@ -77,6 +81,7 @@ class Round:
             "trainable_layers": self.recipe.layers,
             "promoted": self.promoted,
             "labels": self.labels,
+            "taught": self.taught,
             "model": self.base.name,
             "hardware": self.hardware,
             "validation": {"n": self.validation_labels} | scores,
@@ -106,13 +111,22 @@ def folders(project: Project) -> list[Path]:
 
 
 def labels_in(folder: Path) -> list[Label]:
-    try:
-        return msgspec.json.decode((folder / _LABELS).read_bytes(), type=list[Label])
-    except stored.FAULTS as error:
-        raise UserError(
-            f"The list of what round {int(folder.name)} learned from cannot be read, so it cannot "
-            "be scored. Retrain to replace it."
-        ) from error
+    return _decoded(folder / _LABELS, list[Label])
+
+
+def lessons_in(folder: Path) -> Lessons | None:
+    if not (folder / _LESSONS).exists():
+        return None
+    texts, outputs, weight = _decoded(
+        folder / _LESSONS, tuple[list[Text], list[list[float]], float]
+    )
+    return Lessons(texts, np.array(outputs), weight)
+
+
+def texts_in(folder: Path) -> list[str]:
+    """All that a round learned from, whoever labelled it."""
+    taught = lessons.texts if (lessons := lessons_in(folder)) else ()
+    return [each.text for each in labels_in(folder)] + [each.text for each in taught]
 
 
 def active(project: Project) -> Round | None:
@@ -126,9 +140,18 @@ def numbered(project: Project, number: int) -> Round:
     raise UserError(f"There is no round {number}.")
 
 
-def publish(project: Project, draft: Path, record: Round, labels: Sequence[Label]) -> Round:
+def publish(
+    project: Project,
+    draft: Path,
+    record: Round,
+    labels: Sequence[Label],
+    lessons: Lessons | None = None,
+) -> Round:
     """Give a draft that holds its weights the next number, and make it active if it earned that."""
     write_json(draft / _LABELS, labels, indent=None)
+    if lessons:
+        outputs = lessons.outputs.astype(float).round(4).tolist()
+        write_json(draft / _LESSONS, [lessons.texts, outputs, lessons.weight], indent=None)
     values = {key: value for key, value in asdict(record).items() if key != "number"}
     values["base"]["name"] = stored.portable(project.folder, record.base.name)
     write_json(draft / _RECORD, values)
@@ -140,6 +163,16 @@ def publish(project: Project, draft: Path, record: Round, labels: Sequence[Label
         project.configure(active_round=record.id)
     _prune(project)
     return numbered(project, number)
+
+
+def _decoded(path: Path, kind: type[T]) -> T:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=kind)
+    except stored.FAULTS as error:
+        raise UserError(
+            f"The list of what round {int(path.parent.name)} learned from cannot be read, so it "
+            "cannot be scored. Retrain to replace it."
+        ) from error
 
 
 def _prune(project: Project) -> None:

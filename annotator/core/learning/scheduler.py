@@ -1,11 +1,12 @@
-"""When to train, rank and sweep. The window and `simulate` both follow this."""
+"""When to train, refit, rank and sweep. The window and `simulate` both follow this."""
 
 import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from annotator.core.labeling.queue import LabelQueue
-from annotator.core.learning import models, ranking, rounds, training
+from annotator.core.learning import models, quick, ranking, rounds, training
+from annotator.core.learning.ranking import Ranking
 from annotator.core.learning.rounds import Round
 from annotator.core.project import Project
 from annotator.store import sentences
@@ -50,6 +51,8 @@ class Scheduler:
         self._clock, self._on_battery = clock, on_battery
         self.due: Due | None = None  # as of the last `next_step`
         self.is_round_requested = False
+        self._quick: quick.QuickLearner | None = None  # while it is in use
+        self._refitted_at: tuple[object, ...] = ()
         self._acts = self._acts_at_ranking = 0
         self._train_after = self._rank_after = 0  # counts of acts
 
@@ -67,8 +70,22 @@ class Scheduler:
         """Whatever broke may well break again, so it waits until there is more to learn."""
         self._train_after = self._rank_after = self._acts + MIN_LABELS
 
+    def note_reload(self) -> None:
+        """Anything may have changed."""
+        self._refitted_at = ()
+
     def note_new_base(self) -> None:
         self._rank_after = 0
+
+    @property
+    def is_refit_due(self) -> bool:
+        """A refit is no step, since it also runs during a round."""
+        is_allowed = self._quick is not None and self._acts >= self._rank_after
+        return is_allowed and self._refitted_at != self._state()
+
+    def refit(self, run: Runner) -> Ranking | None:
+        learner, self._refitted_at = self._quick, self._state()
+        return learner.refit(run, self._seed) if learner and quick.encoder(self.project) else None
 
     @property
     def is_round_due(self) -> bool:
@@ -81,17 +98,22 @@ class Scheduler:
     def next_step(self, tally: Tally, queue: LabelQueue) -> Step | None:
         project, on_battery = self.project, self._on_battery()
         self.due = self._due(tally, on_battery)
+        is_quick = bool(tally.sentences) and quick.is_in_use(project, tally)
+        self._quick = (self._quick or quick.QuickLearner(project)) if is_quick else None
         if self.is_round_requested or (self.is_round_due and models.base(project)):
             return "train"
         if not tally.sentences or self._acts < self._rank_after:
+            return None
+        if is_quick and quick.can_rank(tally):
             return None
         current, new_acts = queue.ranking, self._acts - self._acts_at_ranking
         has_more = len(current.picks) < len(current.shortlist)
         is_low = queue.ranked_left < _RUNNING_LOW and has_more and new_acts > 0
         has_learned = not current.is_neural and new_acts >= _WORDS_EVERY
-        if is_low or has_learned or not current.is_by(models.active_model(project), project):
+        is_outdated = current.is_quick or not current.is_by(models.active_model(project), project)
+        if is_low or has_learned or is_outdated:
             return "rank"
-        may_sweep = project.settings.automatic_rounds and not on_battery
+        may_sweep = project.settings.automatic_rounds and not on_battery and not is_quick
         is_useful = current.is_neural and current.strategy != "random" and not current.swept
         return "sweep" if may_sweep and is_useful else None
 
@@ -108,6 +130,9 @@ class Scheduler:
             ranking.rank(self.project, run, self._seed)
         self._acts_at_ranking = self._acts
         return trained
+
+    def _state(self) -> tuple[object, ...]:
+        return self._acts, self.project.settings, self.project.prompt
 
     def _due(self, tally: Tally, on_battery: bool) -> Due:
         labeled = min(tally.labeled("train"), models.MAX_LABELS["train"])

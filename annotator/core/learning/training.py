@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from annotator import manifests
-from annotator.core.learning import gpu_check, jobs, leaks, models, ranking, rounds
+from annotator.core.learning import gpu_check, jobs, leaks, models, quick, ranking, rounds
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.learning.models import ActiveModel
 from annotator.core.learning.rounds import Round
@@ -26,18 +26,23 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
     require_variety((label.value for label in labels), project.scheme)
     base = models.required_base(project)
     incumbent, known = _incumbent(project)
-    validation = validation_for(project, known | leaks.of_training(project, labels))
+    is_quick = quick.is_in_use(project, project.tally())
+    lessons = quick.QuickLearner(project).lessons(run, base) if is_quick else None
+    known |= leaks.of_training(project, labels)
+    known |= Learned.of([each.text for each in lessons.texts] if lessons else [])
+    validation = validation_for(project, known)
     described, guideline = models.describe_base(project, base), project.guideline.id
-    listed, previous = ranking.shortlist(
-        project, ranking.load(project), 1_000_003 * seed + len(labels)
-    )
+    listed, previous = None, ranking.load(project)
+    if not is_quick:  # then the round ranks the queue
+        listed, previous = ranking.shortlist(project, previous, 1_000_003 * seed + len(labels))
     manifests.mark_in_use(base.base, project.name)
     identity = new_id()
     draft = project.rounds / f"{PARTIAL}{identity}"
     try:
         recipe, examples = project.settings.recipe, rounds.as_examples(labels)
         job = partial(jobs.train, project.scheme, base, recipe, seed, examples, validation)
-        trained = run(partial(job, draft / rounds.WEIGHTS, shortlist=listed, incumbent=incumbent))
+        job = partial(job, draft / rounds.WEIGHTS, lessons=lessons)
+        trained = run(partial(job, shortlist=listed, incumbent=incumbent))
         record = Round(
             id=identity,
             number=0,
@@ -56,11 +61,12 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
             layer_scores=trained.layer_scores,
             losses=trained.losses,
             promoted=trained.promoted,
+            taught=len(lessons.texts) if lessons else 0,
         )
-        record = rounds.publish(project, draft, record, labels)
+        record = rounds.publish(project, draft, record, labels, lessons)
     finally:
         remove(draft)
-    if trained.ranked:
+    if trained.ranked and listed:
         ranking.adopt(project, previous, trained.ranked, ActiveModel(base, record), listed.strategy)
     return record
 
@@ -71,7 +77,13 @@ def train_now(project: Project, run: Runner, seed: int = 0) -> Round:
     models.fetch_base(project, run)
     if advice := gpu_check.advice(run):
         run.tell(advice)
-    if not (trained := train(project, run, seed)).scores:
+    trained, estimate = train(project, run, seed), None
+    if quick.is_in_use(project, project.tally()):
+        refitted = quick.QuickLearner(project).refit(run, seed)
+        estimate = refitted and refitted.estimate
+    if estimate:
+        run.tell(f"The active model is {estimate}, by an estimate.")
+    elif not trained.scores:
         run.tell(f"A round is scored from {MIN_TO_SCORE} validation labels, and this had fewer.")
     return trained
 
@@ -82,7 +94,7 @@ def activate(project: Project, run: Runner, chosen: Round) -> None:
 
 
 def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
-    """An old round that gave up its weights is trained again from its labels, settings and seed."""
+    """An old round that gave up its weights is trained again from its labels, lessons and seed."""
     spec = models.of_round(project, chosen)
     if not chosen.has_weights(project):
         validation = Examples.of([])
@@ -92,7 +104,7 @@ def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
         examples = rounds.as_examples(chosen.learned_from(project))
         job = partial(jobs.train, project.scheme, base, chosen.recipe, chosen.seed, examples)
         with published(chosen.folder(project) / rounds.WEIGHTS) as draft:
-            run(partial(job, validation, draft))
+            run(partial(job, validation, draft, lessons=rounds.lessons_in(chosen.folder(project))))
     return spec
 
 
@@ -104,7 +116,7 @@ def curve_slope(project: Project, history: list[Round]) -> pacing.CurveSlope | N
 
 def validation_for(project: Project, known: Learned, base: str | None = None) -> Examples:
     found = leaks.fair(project, "validation", known, base or project.settings.base)
-    return rounds.as_examples(models.as_labels(found))
+    return models.as_examples(found)
 
 
 def _incumbent(project: Project) -> tuple[ModelSpec | None, Learned]:

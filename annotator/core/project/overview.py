@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from annotator.core.learning import rounds
+from annotator.core.learning import ranking, rounds
 from annotator.core.project.project import Project
 from annotator.formats.values import show_moment
 from model_core.texts import SPLITS
@@ -12,6 +12,7 @@ from model_core.texts import SPLITS
 
 def status(project: Project) -> dict[str, Any]:
     tally, active = project.tally(), rounds.active(project)
+    estimate = ranking.load(project).estimate
     classes = Counter(dict.fromkeys(project.scheme.classes, 0))
     for (_, value), count in tally.labels.items():
         classes[project.scheme.class_of(value)] += count
@@ -25,6 +26,7 @@ def status(project: Project) -> dict[str, Any]:
         "rounds": len(rounds.every(project)),
         "active_round": active and active.number,
         "model": project.settings.base,
+        "estimate": estimate and estimate._asdict(),
     }
 
 
@@ -35,6 +37,8 @@ def settings(project: Project) -> dict[str, Any]:
         "annotator": project.my_name,
         "annotator_id": project.me.id,
         "strategy": project.settings.strategy,
+        "quick_learner": project.settings.quick_learner,
+        "prompt": project.prompt,
         "overlap": asdict(project.overlap),
         "requires_agreement": project.requires_agreement,
         "recipe": asdict(project.settings.recipe),

@@ -32,7 +32,7 @@ from annotator.store.pool import Pool
 from annotator.store.readers import Overlap, Viewer
 from annotator.store.records import Annotation, Change, Guideline, Person, Tally
 from annotator.store.status import new_id
-from model_core import hub
+from model_core import hub, prompts
 from model_core.errors import UserError
 from model_core.schemes import SENTIMENT, Scheme
 
@@ -111,6 +111,7 @@ class Project:
         self.scheme = Scheme.from_json(shared["scheme"])
         self.overlap = Overlap(**shared.get("overlap", {}))
         self.requires_agreement: bool = shared.get("requires_agreement", False)
+        self.prompt: str = shared.get("prompt") or prompts.DEFAULT_PROMPT
         self.column_types: dict[str, str] = shared.get("column_types", {})  # of DataFrames
         self.guidelines = shared_settings.guidelines(self.database)
         self.imports = imports.finished(self.database)
@@ -176,6 +177,10 @@ class Project:
         readers = self.overlap.readers if readers is None else readers
         if (overlap := Overlap(percent, readers)) != self.overlap:
             self.share(overlap=asdict(overlap))
+
+    def set_prompt(self, prompt: str) -> None:
+        """An empty one restores the default."""
+        self.share(prompt=prompt.strip() and prompts.checked(prompt))
 
     def revise_guidelines(self, text: str) -> None:
         shared_settings.revise_guidelines(self.database, text, self.my_name)

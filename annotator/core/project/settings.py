@@ -23,6 +23,8 @@ _MODELS = "model", "encoder"
 class LocalSettings:
     model: str | None = None  # None is the default, which unlike a named model may be stood in for
     stand_in: bool = False
+    fallback: str = hub.FALLBACK_MODEL  # which stands in
+    quick_learner: bool = True
     recipe: Recipe = field(default_factory=Recipe)
     strategy: str = DEFAULT_STRATEGY
     automatic_rounds: bool = True
@@ -38,7 +40,13 @@ class LocalSettings:
 
     @property
     def base(self) -> str:
-        return self.model or (hub.FALLBACK_MODEL if self.stand_in else hub.DEFAULT_MODEL)
+        return self.model or (self.fallback if self.stand_in else hub.DEFAULT_MODEL)
+
+    @property
+    def quick_encoder(self) -> str:
+        """Someone who has chosen a multilingual base has text that RoBERTa cannot read."""
+        is_multilingual = any(word in self.base.lower() for word in ("multilingual", "xlm"))
+        return self.base if is_multilingual else hub.QUICK_MODEL
 
     @property
     def search_encoder(self) -> str:
@@ -54,6 +62,8 @@ def read(folder: Path) -> LocalSettings:
         return LocalSettings()
     try:
         values = dict(read_json(folder / FILE))
+        if "format" not in values and values.get("stand_in"):
+            values["fallback"] = hub.PLAIN_BERT  # as it was in format 1
         if values.pop("format", 1) > FORMAT:
             raise UserError("it is from a newer version of FinLabel")
         settings = msgspec.convert(values, LocalSettings)

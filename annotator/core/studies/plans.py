@@ -115,7 +115,7 @@ def _labels(setting: Setting) -> list[StudyStep]:
     def step(name: str, strategy: str) -> StudyStep:
         def work(run: Runner) -> list[Outcome]:
             with closing(simulation.Replay(replace(plan, strategy=strategy))) as replay:
-                return [Outcome(name, scores, None, count) for count, scores in replay.curve(run)]
+                return [Outcome(name, p.scores, None, p.labels) for p in replay.curve(run)]
 
         return StudyStep(name, work, effort, strategy=strategy)
 

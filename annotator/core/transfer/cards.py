@@ -67,6 +67,10 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
     if tested:
         count = len(tested.truth)
         results.append(("Test", count, tested.scores if count >= MIN_TO_SCORE else {}))
+    taught = (
+        f"It also learned from {chosen.taught:,} unlabelled sentences, model-labelled by a linear "
+        "classifier that was fitted to the same labels."
+    )
     is_calibrated = bool(chosen.scores) and scheme.has_probabilities
     return _page(
         "---\nlibrary_name: transformers\npipeline_tag: text-classification\n"
@@ -103,6 +107,7 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
         ),
         *filter(None, [tested.omission if tested else ""]),
         "## Training",
+        *filter(None, [taught if chosen.taught else ""]),
         f"The top {recipe.layers} of {chosen.depth} layers, for {chosen.epoch} epochs in batches "
         f"of {recipe.batch_size}, at a peak learning rate of {recipe.learning_rate:.2g} that "
         f"falls by a factor of {recipe.layer_decay} with each layer. Seed {chosen.seed}, on "

@@ -50,7 +50,7 @@ class NewProjectDialog(Dialog):
         fields |= {"Labels": self.scheme, "Classes": self.classes, "Base model": self.model}
         self._form = form(fields | {"Team server": self.server})
         note = hint(
-            "The base model is downloaded once, about 440 MB. Your sentences are not uploaded."
+            "Two models are downloaded once, about 940 MB in all. Your sentences are not uploaded."
         )
         self.lay_out(self._form, note)
         self._show_classes()

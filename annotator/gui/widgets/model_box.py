@@ -14,6 +14,7 @@ BASES = (
     hub.DEFAULT_MODEL,
     "yiyanghkust/finbert-tone",
     hub.FALLBACK_MODEL,
+    hub.PLAIN_BERT,
     hub.MULTILINGUAL_MODEL,
     "distilbert/distilbert-base-uncased",
 )

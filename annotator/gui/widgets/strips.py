@@ -14,6 +14,10 @@ from annotator.gui.widgets.layouts import column, fix_width, holding, row
 from annotator.gui.wording import counted
 from model_core.metrics import TITLES
 
+ESTIMATE_NOTE = (
+    "An estimate for text like yours, from how sure the quick learner is and from the held-out "
+    "labels so far. The range should hold the truth nine times in ten."
+)
 _GRACE_MS = 400  # work that ends sooner is never shown
 _LIFETIME = 10  # labels
 
@@ -137,7 +141,11 @@ class StatusStrip(QFrame):
         self.gauge.setVisible(is_training and not loop.held)
         if loop.task:
             self.gauge.follow(loop.task)
-        if active and active.scores:
+        estimate = self.session.queue.ranking.estimate
+        self.score.setToolTip(ESTIMATE_NOTE if estimate else "")
+        if estimate:
+            self.score.setText(f"The model is {estimate}")
+        elif active and active.scores:
             self.score.setText(
                 f"Round {active.number}: {TITLES[headline]} {active.scores[headline]}, n = "
                 f"{active.validation_labels:,}"

@@ -80,6 +80,7 @@ class ModelPage(Page):
                 10,
             ),
             number_column("Labels", lambda r: f"{r.labels:,}", 6),
+            number_column("Taught", lambda r: f"{r.taught:,}" if r.taught else "", 6),
             Column("Layers", lambda r: f"top {r.recipe.layers}", 6),
             Column(
                 f"Validation {TITLES[headline]}",
@@ -141,6 +142,9 @@ class ModelPage(Page):
 
     def _advice(self) -> str:
         rounds, validation = self.session.rounds, self.session.tally.labeled("validation")
+        estimate = self.session.queue.ranking.estimate
+        if estimate and not any(each.scores for each in rounds):
+            return f"The model is {estimate}. {strips.ESTIMATE_NOTE}"
         if not any(each.scores for each in rounds):
             return (
                 f"Scores begin at {MIN_TO_SCORE} validation labels; you have {validation}. "
@@ -168,6 +172,7 @@ class ModelPage(Page):
         if not self.isVisible():
             return
         loop, chosen = self.loop, self.rounds.current
+        self.advice.setText(self._advice())
         self.activate.setEnabled(chosen not in (None, self.session.active_round))
         self.learned.setEnabled(chosen is not None)
         if loop.step == "train" and loop.task:
@@ -185,7 +190,6 @@ class ModelPage(Page):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.advice.setText(self._advice())
         self._show_live()
 
     def _activate(self) -> None:

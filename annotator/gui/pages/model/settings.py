@@ -2,16 +2,19 @@
 round."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
+from annotator.core.project import Project
 from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Session
-from annotator.gui.widgets.controls import Choice, ElidedLabel, button, hint
+from annotator.gui.widgets.controls import Choice, ElidedLabel, button, hint, text_box
 from annotator.gui.widgets.layouts import card, column, form, row, scrolling, tab
+from model_core.prompts import DEFAULT_PROMPT
 from model_core.recipe import LIMITS, PAPER, Recipe
 from model_core.strategies import STRATEGIES
 
@@ -64,6 +67,15 @@ class SettingsTab(QWidget):
         choose = button("Choose model…", loop.model_wanted.emit)
         base = row((self.base, 1), choose)
         general = card("", form({"Base model": base, "Next sentence": row(self.strategy, None)}))
+        self.quick = QCheckBox("Follow every label, and teach the rounds where that helps")
+        self.quick.clicked.connect(self._save_quick)
+        self.prompt = text_box("Prompt", DEFAULT_PROMPT)
+        self.prompt.editingFinished.connect(self._save_prompt)
+        advice = hint(
+            "It reads the prompt after each sentence. Word it so that your label would fit at "
+            "<mask>. <target> stands for the sentence’s company."
+        )
+        quick = card("Quick learner", self.quick, form({"Prompt": self.prompt}), advice)
         recipe = card(
             "Training",
             hint(
@@ -80,7 +92,10 @@ class SettingsTab(QWidget):
                 None,
             ),
         )
-        self.setLayout(column(tab(column(scrolling(column(general, recipe, None, spacing=12))))))
+        self.setLayout(
+            column(tab(column(scrolling(column(general, quick, recipe, None, spacing=12)))))
+        )
+        quick.setVisible(session.scheme.has_probabilities)
         session.reloaded.connect(self._show)
         self._show()
 
@@ -88,6 +103,9 @@ class SettingsTab(QWidget):
         settings = self.session.project.settings
         self.base.setText(settings.base + " (standing in for FinBERT)" * settings.stand_in)
         self.strategy.value = settings.strategy
+        self.quick.setChecked(settings.quick_learner)
+        if not self.prompt.hasFocus():
+            self.prompt.setText(self.session.project.prompt)
         for name, box in self.numbers.items():
             if not box.hasFocus():
                 with QSignalBlocker(box):
@@ -104,6 +122,14 @@ class SettingsTab(QWidget):
         self.setFocus()
         self.session.configure(recipe=recipe)
         self._show()
+
+    def _save_quick(self, is_on: bool) -> None:
+        self.session.configure(quick_learner=is_on)
+        self.loop.fetch()
+
+    def _save_prompt(self) -> None:
+        if (prompt := self.prompt.text()) != self.session.project.prompt:
+            self.session.change(partial(Project.set_prompt, prompt=prompt))
 
     def _save_strategy(self) -> None:
         self.session.configure(strategy=self.strategy.value)
