@@ -56,12 +56,13 @@ def main(scratch: Path) -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--at", type=int, nargs="+", default=[100, 250, 1000])
     parser.add_argument("--tuning", action="store_true", help="score on validation data, not test")
+    parser.add_argument("--paused", action="store_true", help="no rounds between the marks")
     chosen = parser.parse_args()
     pool, test = pool_and_test(chosen.data, chosen.part, is_tuning=chosen.tuning)
     files = write_csv(scratch / "pool.csv", pool), "--test", write_csv(scratch / "test.csv", test)
     classes = ",".join(sorted({row["label"] for row in pool}))
-    # The quick learner picks the sentences, so the rounds in between would change no label.
-    plan = "--labels", classes, "--paused", "--budget", max(chosen.at), "--at", *chosen.at
+    plan = "--labels", classes, "--budget", max(chosen.at), "--at", *chosen.at
+    plan += ("--paused",) if chosen.paused else ()
     for strategy in chosen.strategies:
         for seed in chosen.seeds:
             run = "--model", chosen.model, "--strategy", strategy, "--seed", seed

@@ -49,4 +49,6 @@ class QuickHead(NamedTuple):
 def is_worth_learning_from(teacher: Floats, pupil: Floats) -> bool:
     """From two calibrated heads' probabilities on one pool. Their accuracy on the labels would
     mislead, since those were picked for being hard for the teacher."""
-    return bool(teacher.max(1).mean() > pupil.max(1).mean() + _HELPFUL)
+    # A teacher that always gives the commonest class would only teach the rare ones away.
+    to_beat = max(pupil.max(1).mean(), teacher.mean(0).max())
+    return bool(teacher.max(1).mean() > to_beat + _HELPFUL)

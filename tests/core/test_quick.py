@@ -96,9 +96,19 @@ def test_a_taught_round_is_trained_again_to_the_same_weights(started, helpful):
     assert path.read_bytes() == before
 
 
-def test_it_does_not_teach_a_base_that_does_as_well_alone(started, monkeypatch):
+def test_a_base_that_does_as_well_alone_is_not_taught_and_picks_its_own_labels(
+    started, monkeypatch
+):
     monkeypatch.setattr(heads, "_HELPFUL", 1)
     assert training.train(started, run).taught == 0
+    assert QuickLearner(started).refit(run).is_quick
+    training.train(started, run)
+    by_round, refitted = ranking.load(started), QuickLearner(started).refit(run)
+    assert (by_round.model, by_round.is_quick) == ("round 2", False)
+    assert refitted.picks == by_round.picks
+    assert refitted.estimate
+    Laptop(started).catch_up()
+    assert not ranking.load(started).is_quick
 
 
 def test_it_is_left_out_when_turned_off_for_scores_and_with_many_labels(

@@ -39,8 +39,8 @@ def test_the_head_is_as_sure_as_it_is_right(signal):
 
 def test_only_a_clearly_better_head_is_worth_learning_from():
     (_, strong), (_, weak) = world(0.3), world(0.15)
-    pairs = (strong, weak), (weak, strong), (strong, strong)
-    assert [is_worth_learning_from(*pair) for pair in pairs] == [True, False, False]
+    pairs = (strong, weak), (weak, strong), (strong, strong), (np.array([[0.98, 0.01, 0.01]]), weak)
+    assert [is_worth_learning_from(*pair) for pair in pairs] == [True, False, False, False]
 
 
 def test_the_estimate_follows_the_model_and_yields_to_validation_labels():

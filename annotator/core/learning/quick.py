@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from annotator.core.learning import leaks, models, quick_jobs, ranking
+from annotator.core.learning import leaks, models, quick_jobs, ranking, rounds
 from annotator.core.learning.jobs import Shortlist
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.learning.quick_jobs import QuickSpec
 from annotator.core.learning.ranking import Ranking
+from annotator.core.learning.rounds import Round
 from annotator.core.project import Project
 from annotator.store.records import Sentence, Tally
 from annotator.worker.runner import Runner
@@ -49,18 +50,18 @@ class QuickLearner:
         listed = Shortlist(ids, [], strategy, 1_000_003 * seed + len(quick.labels))
         job = partial(quick_jobs.refit, quick, listed, model.spec, models.as_examples(validation))
         picks, estimate, has_model = run(job)
-        refitted = replace(
-            ranking.load(project),
-            model=model.title() if has_model else TITLE,
-            model_key=model.key,
-            round=model.round.id if model.round else None,
-            strategy=strategy,
-            picks=picks,
-            is_neural=has_model,
-            is_quick=True,
-            labels=len(quick.labels),
-            estimate=estimate,
-        )
+        refitted = replace(ranking.load(project), labels=len(quick.labels), estimate=estimate)
+        if is_trusted(rounds.every(project)):
+            refitted = replace(
+                refitted,
+                model=model.title() if has_model else TITLE,
+                model_key=model.key,
+                round=model.round.id if model.round else None,
+                strategy=strategy,
+                picks=picks,
+                is_neural=has_model,
+                is_quick=True,
+            )
         return ranking.save(project, refitted)
 
     def lessons(self, run: Runner, base: ModelSpec) -> Lessons | None:
@@ -105,14 +106,20 @@ def is_in_use(project: Project, tally: Tally) -> bool:
     return tally.labeled("train") < MAX_LABELS and encoder(project) is not None
 
 
-def can_rank(tally: Tally) -> bool:
-    return tally.labeled("train") >= _MIN_LABELS and len(tally.values("train")) > 1
+def is_trusted(history: Sequence[Round]) -> bool:
+    """Where it twice running had nothing to teach, a round knows better which labels it needs."""
+    return len(history) < 2 or any(each.taught for each in history[-2:])
+
+
+def orders_the_queue(project: Project, tally: Tally) -> bool:
+    can_fit = tally.labeled("train") >= _MIN_LABELS and len(tally.values("train")) > 1
+    return can_fit and is_in_use(project, tally) and is_trusted(rounds.every(project))
 
 
 def current_ranking(project: Project, run: Runner, wanted: int) -> Ranking:
     """For a caller with no background loop. No model is loaded while the stored one is fresh."""
     stored, pool, tally = ranking.load(project), project.pool(), project.tally()
-    is_quick = is_in_use(project, tally) and can_rank(tally)
+    is_quick = orders_the_queue(project, tally)
     is_fresh = stored.is_quick == is_quick and (
         not is_quick or stored.labels == tally.labeled("train")
     )
@@ -126,7 +133,7 @@ def current_ranking(project: Project, run: Runner, wanted: int) -> Ranking:
         models.fetch_base(project, run)
     except hub.Unavailable as error:
         run.tell(f"{error} Word counts stand in.")
-    if is_in_use(project, tally) and can_rank(tally):
+    if orders_the_queue(project, tally):
         return QuickLearner(project).refit(run) or stored
     return ranking.rank(project, run)
 

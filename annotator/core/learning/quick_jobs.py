@@ -87,8 +87,8 @@ def refit(
     for index, reason in queries:
         shown = _Layers(ours[index][None]) if known is None else known.get(candidates[index])
         layers = shown.outputs.astype(float).round(4).tolist() if shown else None
-        # Without its figure, which is not that of the model on screen.
-        reason = reason if known is None else reason.partition(":")[0]
+        if known is not None and listed.strategy != "random":  # another model is on screen
+            reason = f"{reason.partition(':')[0]} (quick learner)"
         picks.append(
             Pick(listed.ids[drawn[index]], reason, layers, bool(shown and shown.cut_short))
         )

@@ -104,7 +104,7 @@ class Scheduler:
             return "train"
         if not tally.sentences or self._acts < self._rank_after:
             return None
-        if is_quick and quick.can_rank(tally):
+        if quick.orders_the_queue(project, tally):
             return None
         current, new_acts = queue.ranking, self._acts - self._acts_at_ranking
         has_more = len(current.picks) < len(current.shortlist)
@@ -113,9 +113,10 @@ class Scheduler:
         is_outdated = current.is_quick or not current.is_by(models.active_model(project), project)
         if is_low or has_learned or is_outdated:
             return "rank"
-        may_sweep = project.settings.automatic_rounds and not on_battery and not is_quick
+        may_sweep = project.settings.automatic_rounds and not on_battery
+        is_early = is_quick and not current.round  # the quick learner is about to take over
         is_useful = current.is_neural and current.strategy != "random" and not current.swept
-        return "sweep" if may_sweep and is_useful else None
+        return "sweep" if may_sweep and is_useful and not is_early else None
 
     def run(self, step: Step, run: Runner) -> Round | None:
         """Returns the round, if that was the step. The new ranking is stored."""
@@ -128,7 +129,7 @@ class Scheduler:
             trained = training.train(self.project, run, self._seed)
         else:
             ranking.rank(self.project, run, self._seed)
-        self._acts_at_ranking = self._acts
+        self._acts_at_ranking, self._refitted_at = self._acts, ()  # for a new estimate
         return trained
 
     def _state(self) -> tuple[object, ...]:

@@ -33,7 +33,8 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
     validation = validation_for(project, known)
     described, guideline = models.describe_base(project, base), project.guideline.id
     listed, previous = None, ranking.load(project)
-    if not is_quick:  # then the round ranks the queue
+    was_untaught = any(not last.taught for last in rounds.every(project)[-1:])
+    if not is_quick or (was_untaught and not lessons):  # then this round ranks the queue
         listed, previous = ranking.shortlist(project, previous, 1_000_003 * seed + len(labels))
     manifests.mark_in_use(base.base, project.name)
     identity = new_id()
