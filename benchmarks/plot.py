@@ -10,19 +10,18 @@ import numpy as np
 from annotator.cli.window import save_plot
 from annotator.formats.charts import Chart, Series
 
-MARKS = (100, 250, 1000)
-
 
 def main(source: Path, out: str) -> None:
-    """The mean over seeds at each mark, in a band from the lowest seed to the highest."""
+    """The mean over seeds at each count that they share, in a band from the lowest seed to the highest."""
     runs = defaultdict(list)
     for run in map(json.loads, source.read_text().splitlines()):
         accuracy = {point["labels"]: point["accuracy"] for point in run["curve"]}
-        runs[run["strategy"]].append([accuracy[mark] for mark in MARKS])
-    series = [
-        Series(MARKS, np.mean(seeds, 0), name, (np.min(seeds, 0), np.max(seeds, 0)))
-        for name, seeds in sorted(runs.items())
-    ]
+        runs[run["strategy"]].append(accuracy)
+    series = []
+    for name, curves in sorted(runs.items()):
+        marks = sorted(set.intersection(*map(set, curves)))
+        seeds = np.array([[curve[mark] for mark in marks] for curve in curves])
+        series.append(Series(marks, seeds.mean(0), name, (seeds.min(0), seeds.max(0))))
     chart = Chart("Labels, validation included", "Test accuracy", series)
     save_plot(chart, Path(out), overwrite=True)
 

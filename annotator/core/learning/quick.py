@@ -49,9 +49,10 @@ class QuickLearner:
         validation = leaks.fair(project, "validation", known, project.settings.base)
         listed = Shortlist(ids, [], strategy, 1_000_003 * seed + len(quick.labels))
         job = partial(quick_jobs.refit, quick, listed, model.spec, models.as_examples(validation))
-        picks, estimate, has_model = run(job)
+        trusted = is_trusted(rounds.every(project))
+        picks, estimate, has_model = run(partial(job, is_trusted=trusted))
         refitted = replace(ranking.load(project), labels=len(quick.labels), estimate=estimate)
-        if is_trusted(rounds.every(project)):
+        if trusted:
             refitted = replace(
                 refitted,
                 model=model.title() if has_model else TITLE,

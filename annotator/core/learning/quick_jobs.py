@@ -66,9 +66,12 @@ def refit(
     listed: Shortlist,
     active: ModelSpec | None,
     validation: Examples,
+    *,
+    is_trusted: bool,
     report: Report,
 ) -> Refitted:
-    """Order some of the pool, which `listed` names, and estimate the `active` model's accuracy."""
+    """Order some of the pool, which `listed` names, and estimate the `active` model's accuracy.
+    Unless the quick learner `is_trusted`, differing from it does not count against that model."""
     from model_core import acquisition
 
     _features(quick, quick.pool, report)  # a few new ones each time, ahead of the next round
@@ -99,9 +102,10 @@ def refit(
         if known is not None:
             said = np.array([known[t].outputs[-1].argmax() for t in [*sample, *validation.texts]])
         is_right = (said[len(sample) :] == validation.values).astype(float)
+        judged = said[: len(sample)] if is_trusted else on_sample.argmax(1)
         count, is_chosen = len(quick.labels), listed.strategy != "random"
         estimate = estimation.expected_accuracy(
-            said[: len(sample)], on_sample, is_right, count, is_chosen=is_chosen
+            judged, on_sample, is_right, count, is_chosen=is_chosen
         )
     return Refitted(picks, estimate, known is not None)
 
