@@ -12,7 +12,7 @@ from annotator.formats.charts import Chart, Series
 
 
 def main(source: Path, out: str) -> None:
-    """The mean over seeds at each count that they share, in a band from the lowest seed to the highest."""
+    """The mean over seeds at each count that they share, in a band from lowest to highest."""
     runs = defaultdict(list)
     for run in map(json.loads, source.read_text().splitlines()):
         accuracy = {point["labels"]: point["accuracy"] for point in run["curve"]}

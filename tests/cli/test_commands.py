@@ -146,7 +146,7 @@ def test_simulate_ends_at_its_budget(tmp_path, bert, finlabel, strategy):
         "simulate", pool, "--test", test, "--model", bert, "--strategy", strategy, "--budget", 63
     ).json["curve"]
     assert [point["labels"] for point in curve][-2:] == [50, 63]
-    assert set(curve[0]) == {"labels", "accuracy", "macro_f1"}
+    assert set(curve[0]) == {"labels", "accuracy", "macro_f1", "quick", "estimate"}
 
 
 @pytest.mark.parametrize(
