@@ -1,4 +1,7 @@
-"""How accurate a model is, long before there are held-out labels enough to say."""
+"""How accurate a model is, long before there are held-out labels enough to say.
+
+The constants here were fitted on validation data.
+"""
 
 from typing import NamedTuple
 
@@ -14,32 +17,44 @@ class ExpectedAccuracy(NamedTuple):
     accuracy: float
     low: float
     high: float
+    gain: float  # that twice the labels should bring
 
     def __str__(self) -> str:
         return f"about {self.accuracy:.0%} right ({100 * self.low:.0f} to {100 * self.high:.0f})"
 
 
-def expected_accuracy(
-    predicted: Ints, probabilities: Floats, is_right: Floats, labels: int, *, is_chosen: bool
-) -> ExpectedAccuracy:
-    """`predicted` are a model's classes for a random sample of the pool, and `probabilities` are
-    the quick learner's for the same. `is_right` says how the model did on each validation label.
-    `is_chosen` says whether the `labels` were picked for being hard.
+class Evidence(NamedTuple):
+    """What the quick learner knows of itself."""
 
-    Its constants were fitted on validation data.
-    """
-    quick = float(probabilities.max(1).mean())
-    if is_chosen:  # calibrated on hard sentences, it is too modest about the rest
-        quick = min(quick + 2 / max(labels, 70), 0.98)
+    probabilities: Floats  # on a random sample of the unlabelled pool
+    lead_over_halves: float
+    held_out_accuracy: float  # on its labels, each left out in turn
+    labels: int
+    labeled_share: float  # of the training split
+    is_chosen: bool  # the labels were picked for being hard
+
+    @property
+    def accuracy(self) -> float:
+        """On new text, which is like the labels and the pool taken together."""
+        on_pool = float(self.probabilities.max(1).mean())
+        error = 1 - on_pool - self.labeled_share * (self.held_out_accuracy - on_pool)
+        # Calibrated on hard sentences, it is too modest about the rest.
+        return 1 - error * (0.8 if self.is_chosen else 1)
+
+
+def expected_accuracy(quick: Evidence, predicted: Ints, is_right: Floats) -> ExpectedAccuracy:
+    """`predicted` are a model's classes for the quick learner's sample of the pool. `is_right` says
+    how that model did on each validation label."""
     # Two equally good models differ on many of their mistakes. Beyond that, this one is worse.
-    differing = float((predicted != probabilities.argmax(1)).mean())
-    guess = quick - 0.7 * max(differing - 0.8 * (1 - quick), 0)
-    guess = max(guess, 1 / probabilities.shape[1])
+    differing = float((predicted != quick.probabilities.argmax(1)).mean())
+    guess = quick.accuracy - 0.7 * max(differing - 0.8 * (1 - quick.accuracy), 0)
+    guess = max(guess, 1 / quick.probabilities.shape[1])
 
     # The guess and the validation labels each count by their precision.
-    variance = 0.02**2 + 0.05 / labels + (2.6 / labels) ** 2
+    variance = 0.02**2 + 0.05 / quick.labels + (2.6 / quick.labels) ** 2
     worth = max(guess * (1 - guess) / variance, 5)  # in validation labels
     accuracy = (guess * worth + float(is_right.sum())) / (worth + len(is_right))
     reach = _Z * (variance * worth / (worth + len(is_right))) ** 0.5
     low, high = max(accuracy - reach, 0), min(accuracy + reach, 1)
-    return ExpectedAccuracy(round(accuracy, 4), round(low, 4), round(high, 4))
+    gain = quick.lead_over_halves / 2  # each doubling brings about half of what the last one did
+    return ExpectedAccuracy(*(round(each, 4) for each in (accuracy, low, high, gain)))

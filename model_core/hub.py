@@ -13,7 +13,7 @@ from model_core.schemes import Scheme
 DEFAULT_MODEL = "ProsusAI/finbert"
 PLAIN_BERT = "google-bert/bert-base-uncased"
 FALLBACK_MODEL = QUICK_MODEL = "FacebookAI/roberta-base"
-MULTILINGUAL_MODEL = "google-bert/bert-base-multilingual-cased"
+MULTILINGUAL_MODEL = "FacebookAI/xlm-roberta-base"
 SEARCH_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 INSTRUCTION_MODEL = "google/flan-t5-base"
 NLI_MODEL = "facebook/bart-large-mnli"
@@ -95,6 +95,10 @@ def require_model_files(folder: Path) -> None:
 def revision_of(folder: Path) -> str | None:
     """The Hub commit that a downloaded folder holds."""
     return folder.name if folder.parent.name == "snapshots" else None
+
+
+def architecture(folder: Path) -> str:
+    return str(json.loads((folder / "config.json").read_bytes()).get("model_type", "bert"))
 
 
 def outline(folder: Path, scheme: Scheme) -> tuple[int, bool]:

@@ -47,6 +47,17 @@ def confusion(scheme: Scheme, truth: Floats, predicted: Floats) -> Ints:
     return np.bincount(cells, minlength=size * size).reshape(size, size)
 
 
+def by_class(matrix: Ints) -> list[dict[str, float | None]]:
+    """From a confusion matrix. A share of nothing is None."""
+    counts = zip(
+        *(c.tolist() for c in (matrix.diagonal(), matrix.sum(0), matrix.sum(1))), strict=True
+    )
+    return [
+        {"n": n, "precision": right / said if said else None, "recall": right / n if n else None}
+        for right, said, n in counts
+    ]
+
+
 def measure(scheme: Scheme, truth: Floats, predicted: Floats) -> dict[str, float]:
     once = np.full((1, len(truth)), 1 / len(truth))
     scores = scheme.metrics(truth, predicted, once)

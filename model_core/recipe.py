@@ -20,6 +20,9 @@ _GPU_LAYERS = {0: 2, 60: 4, 1000: 6, 4000: 12}
 _EPOCHS, _FINE_EPOCHS = {0: 5, 300: 4, 1500: 3}, {0: 5, 1500: 3}
 _BATCH_SIZE = {0: 16, 2000: 32}
 _TOKENS_KEPT = {0: 1.0, 2000: 0.55}
+# With so much to learn from, the lower layers need less shielding.
+_TAUGHT_SCHEDULE = {"thawing": 0.1, "warmup": 0.1, "layer_decay": 1}
+_HEADLINE = 80  # characters
 
 
 @dataclass(frozen=True)
@@ -60,11 +63,18 @@ class Recipe:
                 raise UserError(f"{name}={value} is not a valid setting. Give {wanted}.") from None
         return replace(self, **parsed)
 
-    def for_lessons(self) -> "Recipe":
-        """Its automatic choices for a round that also learns from thousands of a teacher's."""
+    def for_lessons(self, characters: float) -> "Recipe":
+        """Its automatic choices for a round that also learns from thousands of a teacher's
+        sentences, which are so many `characters` long. Short ones leave time for more layers."""
+        usual = Recipe()
+        schedule = {
+            name: value
+            for name, value in _TAUGHT_SCHEDULE.items()
+            if getattr(self, name) == getattr(usual, name)
+        }
         return replace(
-            self,
-            layers=self.layers or 6,
+            self.changed(schedule),
+            layers=self.layers or (8 if characters < _HEADLINE else 6),
             epochs=self.epochs or 3,
             learning_rate=self.learning_rate or 2e-4,
             batch_size=self.batch_size or 32,

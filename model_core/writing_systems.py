@@ -17,7 +17,7 @@ _NAMES = {"CJK": "Japanese or Chinese", "HANGUL": "Korean"}
 def unreadable_script(model: str, texts: Iterable[str]) -> str | None:
     """The name of the script that most of the letters are in, if `model` cannot read it."""
     letters = Counter(_script(char) for text in texts for char in text if char.isalpha())
-    if not letters or letters["LATIN"] >= letters.total() / 2 or "multilingual" in model:
+    if not letters or letters["LATIN"] >= letters.total() / 2 or is_multilingual(model):
         return None
     script = (letters - Counter(LATIN=letters["LATIN"])).most_common(1)[0][0]
     is_english = model in (hub.DEFAULT_MODEL, hub.FALLBACK_MODEL, hub.PLAIN_BERT)
@@ -26,6 +26,10 @@ def unreadable_script(model: str, texts: Iterable[str]) -> str | None:
         if not entries or sum(_script(entry[0]) == script for entry in entries) >= _MIN_ENTRIES:
             return None
     return _NAMES.get(script, script.title())
+
+
+def is_multilingual(model: str) -> bool:
+    return any(word in model.lower() for word in ("multilingual", "xlm-"))
 
 
 @cache

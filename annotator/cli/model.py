@@ -95,8 +95,12 @@ def evaluate(options: Options) -> None:
         found = evaluation.scored(project, runner(), options.split)
         shown: dict[str, Any] = {"model": found.model, "n": len(found.truth)}
         shown |= {TITLES[name]: str(score) for name, score in found.scores.items()}
+        facts = found.facts()
+        if targets := facts["targets_disagree"]:
+            metric = project.scheme.group_metric
+            shown["where targets disagree"] = f"{targets[metric]:.2f}, n = {targets['n']:,}"
         shown["by layer"] = " ".join(f"{score:.2f}" for score in found.layer_scores)
-        emit(options, found.facts(), as_lines(shown))
+        emit(options, facts, as_lines(shown))
 
 
 def errors(options: Options) -> None:

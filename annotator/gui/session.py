@@ -146,7 +146,9 @@ class Session(QObject):
 
     def use_base(self, name: str | None) -> None:
         models.choose_base(self.project, name)
+        self.noticed.emit(Notice("", topic="script"))
         self.base_changed.emit()
+        self.configured.emit()
 
     def use_encoder(self, name: str) -> None:
         similar.choose_encoder(self.project, name)

@@ -125,6 +125,8 @@ def sample(database: Database, where: Filter, limit: int | None = None) -> Seque
     for stretch in _stretches(database, where):
         with database.reading() as connection:
             ids.extend(connection.scalars(query.where(stretch).limit(limit and limit - len(ids))))
+        if len(ids) == limit:
+            break
     return ids
 
 

@@ -30,6 +30,11 @@ class PromptReader:
 
     def features(self, texts: Sequence[Text], report: Report = quietly) -> Floats:
         """[n, 3H]: the blank at the last layer and two below it, and the mean token there."""
+        self.read(texts, report)
+        rows = [self._known[text] for text in texts]
+        return np.array(rows, np.float32).reshape(len(texts), self._width)
+
+    def read(self, texts: Sequence[Text], report: Report = quietly) -> None:
         store, unread = self.encoder.store, []
         for text in dict.fromkeys(text for text in texts if text not in self._known):
             data = store.get(self._key(text))
@@ -42,8 +47,6 @@ class PromptReader:
             for index, row in zip(indices, found.cpu().half().numpy(), strict=True):
                 store[self._key(unread[index])] = row.tobytes()
                 self._known[unread[index]] = row.astype(np.float32)
-        rows = [self._known[text] for text in texts]
-        return np.array(rows, np.float32).reshape(len(texts), self._width)
 
     def _tokenize(self, texts: Sequence[Text]) -> list[Tokens]:
         """The text is cut, and never the prompt after it."""

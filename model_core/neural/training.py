@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from statistics import fmean
 
 import numpy as np
 import torch
@@ -26,11 +27,12 @@ _SORTED_TOGETHER = 4  # batches; more would save little padding and make batches
 
 
 def resolve(
-    recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int, *, is_taught: bool = False
+    recipe: Recipe, encoder: Encoder, scheme: Scheme, labels: int, lessons: Lessons | None = None
 ) -> Recipe:
     has_head = encoder.base.head_order(scheme) is not None
     depth, gpu = encoder.base.depth, encoder.hardware.is_gpu
-    recipe = recipe.for_lessons() if is_taught else recipe
+    if lessons:
+        recipe = recipe.for_lessons(fmean(len(each.text) for each in lessons.texts))
     return recipe.resolved(scheme, labels, depth, gpu=gpu, has_head=has_head)
 
 
@@ -50,7 +52,7 @@ def fine_tune(
     Every epoch has all the `examples`, and its own part of the `lessons`.
     """
     require_variety(examples.values, scheme)
-    recipe = resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
+    recipe = resolve(recipe, encoder, scheme, len(examples), lessons)
     generator = torch.Generator().manual_seed(seed)
     torch.manual_seed(seed)
     top = encoder.base.top(scheme, encoder.cut_for(recipe.layers))
@@ -126,7 +128,7 @@ def fine_tune_and_validate(
 
     The epoch is the last, unless halfway was clearly better.
     """
-    recipe = resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
+    recipe = resolve(recipe, encoder, scheme, len(examples), lessons)
     can_score = len(validation) >= metrics.MIN_TO_SCORE
     candidates: dict[int, Model] = {}
 

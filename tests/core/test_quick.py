@@ -1,18 +1,31 @@
 """The quick learner: it orders the queue, estimates accuracy, and teaches rounds."""
 
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 
-from annotator.core.learning import leaks, models, quick, ranking, rounds, training
+from annotator.core.learning import (
+    advice,
+    leaks,
+    models,
+    quick,
+    quick_jobs,
+    ranking,
+    rounds,
+    training,
+)
 from annotator.core.learning.quick import QuickLearner
 from annotator.core.project import Project, overview
+from annotator.core.transfer.importing import undo_import
 from annotator.store import sentences
+from annotator.store.records import Tally
 from annotator.store.sentences import Filter
 from model_core import hub
 from model_core import quick as heads
 from model_core.errors import UserError
+from model_core.estimation import ExpectedAccuracy
 from model_core.schemes import SCORE
 from tests import samples
 from tests.conftest import Recording, add, held, run
@@ -27,7 +40,7 @@ def tiny_quick_learner(bert, monkeypatch):
 
 @pytest.fixture
 def helpful(monkeypatch):
-    monkeypatch.setattr(heads, "_HELPFUL", -1)
+    monkeypatch.setattr(quick_jobs, "HELPFUL", -1)
 
 
 @pytest.fixture
@@ -99,7 +112,7 @@ def test_a_taught_round_is_trained_again_to_the_same_weights(started, helpful):
 def test_a_base_that_does_as_well_alone_is_not_taught_and_picks_its_own_labels(
     started, monkeypatch
 ):
-    monkeypatch.setattr(heads, "_HELPFUL", 1)
+    monkeypatch.setattr(quick_jobs, "HELPFUL", 1)
     assert training.train(started, run).taught == 0
     assert QuickLearner(started).refit(run).is_quick
     training.train(started, run)
@@ -126,13 +139,16 @@ def test_it_is_left_out_when_turned_off_for_scores_and_with_many_labels(
 
 
 def test_the_prompt_is_checked_and_changes_what_is_read(started):
-    before = QuickLearner(started).refit(run).picks
+    def first_picks():
+        return {pick.id for pick in QuickLearner(started).refit(run).picks[:5]}
+
+    before = first_picks()
     with pytest.raises(UserError, match="<mask> once"):
         started.set_prompt("Is this good?")
     started.set_prompt("Orders <mask> again.")
-    assert QuickLearner(started).refit(run).picks != before
+    assert first_picks() != before
     started.set_prompt("")
-    assert QuickLearner(started).refit(run).picks == before
+    assert first_picks() == before
 
 
 def test_next_loads_no_model_until_there_is_a_new_label(started):
@@ -158,6 +174,53 @@ def test_a_project_where_bert_stood_in_keeps_bert(project):
     project.configure(blind=True)
     reopened = Project(project.folder)
     assert reopened.settings.base == hub.PLAIN_BERT
-    models.choose_base(reopened, hub.MULTILINGUAL_MODEL)
-    assert reopened.settings.quick_encoder == hub.MULTILINGUAL_MODEL
     reopened.close()
+
+
+def test_text_in_another_script_gets_a_multilingual_encoder_whatever_the_base(project):
+    add(project, samples.sentences(10))
+    assert models.quick_encoder(project) == hub.QUICK_MODEL
+    number = add(
+        project, [(f"売上高は{n}億円増加しました。", "") for n in range(60)], "ja.csv"
+    ).number
+    assert models.quick_encoder(project) == hub.MULTILINGUAL_MODEL
+    undo_import(project, number)
+    assert models.quick_encoder(project) == hub.QUICK_MODEL
+    models.choose_base(project, "google-bert/bert-base-multilingual-cased")
+    assert models.quick_encoder(project) == hub.MULTILINGUAL_MODEL
+
+
+def test_another_kind_of_base_is_advised_only_for_a_clear_lead(started, tmp_path, monkeypatch):
+    roberta = str(samples.tiny_bert(tmp_path / "roberta", kind="roberta"))
+
+    def advised(lead):
+        monkeypatch.setattr(heads, "lead", lambda *_: lead)
+        training.train(started, run)
+        return overview.status(started)["better_base"]
+
+    assert advised(0.2) is None  # its encoder is of the base's own kind
+    monkeypatch.setattr(hub, "QUICK_MODEL", roberta)
+    assert (advised(0.03), advised(0.2)) == (None, roberta)
+    models.choose_base(started, roberta)
+    assert overview.status(started)["better_base"] is None
+
+
+@pytest.mark.parametrize(
+    ("gain", "rarest", "said"),
+    [
+        (0.031, 30, "Another 130 labels should add about 3 points."),
+        (0.002, 30, "stopped paying"),
+        (0.002, 4, "“negative” from only 4"),
+    ],
+)
+def test_the_advice_on_stopping_follows_the_estimate(project, gain, rarest, said):
+    tally = Tally(labels=Counter({("train", 0): rarest, ("train", 1): 50, ("train", 2): 50}))
+    assert said in advice.when_to_stop(project, [], tally, ExpectedAccuracy(0.8, 0.7, 0.9, gain))
+
+
+def test_earlier_estimates_are_kept_for_the_curve_unless_their_labels_were_undone(project):
+    kept, estimate = ranking.Ranking(), ExpectedAccuracy(0.8, 0.7, 0.9, 0.01)
+    for labels in [*range(30, 50), 39]:
+        kept = kept.estimated(labels, estimate)
+    ranking.save(project, kept)
+    assert ranking.load(project).earlier == [(30, estimate), (35, estimate)]

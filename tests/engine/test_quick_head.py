@@ -4,15 +4,15 @@ import torch
 import transformers
 
 from model_core import prompts
-from model_core.estimation import expected_accuracy
-from model_core.examples import Examples, Lessons
+from model_core.estimation import Evidence, expected_accuracy
+from model_core.examples import Lessons
 from model_core.neural import training
 from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
 from model_core.neural.hardware import CPU_FP32
 from model_core.neural.prompting import PromptReader
-from model_core.quick import QuickHead, is_worth_learning_from
-from model_core.schemes import SENTIMENT
+from model_core.quick import Inputs, QuickHead, lead
+from model_core.schemes import SENTIMENT, Scheme
 from model_core.texts import Text
 from tests.conftest import QUICK
 from tests.engine.test_training import examples
@@ -20,38 +20,64 @@ from tests.engine.test_training import examples
 NONE = np.zeros(0)
 
 
-def world(signal, seed=0):
-    """Three classes in noise. Returns the truth and a head's probabilities, after 200 labels."""
+def world(signal, seed=0, labels=200):
+    """Three classes in noise: a head, and the inputs and the truth of a pool."""
     rng = np.random.default_rng(seed)
-    truth = rng.integers(3, size=2200)
-    features = signal * rng.normal(size=(3, 100))[truth] + rng.normal(size=(2200, 100))
-    labels = Examples.of((Text(""), value, None) for value in truth[:200])
-    head = QuickHead.fit(SENTIMENT, labels, features[:200], features[200:])
-    return truth[200:], head.probabilities(features[200:])
+    truth = rng.integers(3, size=labels + 2000)
+    inputs = Inputs.of(
+        signal * rng.normal(size=(3, 100))[truth] + rng.normal(size=(len(truth), 100))
+    )
+    head = QuickHead(SENTIMENT, truth[:labels].astype(float), inputs)
+    return head, inputs.part(slice(labels, None)), truth[labels:]
+
+
+def outputs(signal, seed=0):
+    head, pool, truth = world(signal, seed)
+    return truth, head.probabilities(pool)
 
 
 @pytest.mark.parametrize("signal", [0, 0.15, 0.25, 0.5])
 def test_the_head_is_as_sure_as_it_is_right(signal):
-    worlds = [world(signal, seed) for seed in range(5)]
+    worlds = [outputs(signal, seed) for seed in range(5)]
     gaps = [found.max(1).mean() - (found.argmax(1) == truth).mean() for truth, found in worlds]
     assert abs(np.mean(gaps)) < (0.04 if signal else 0.08)  # at chance it can only err upwards
 
 
-def test_only_a_clearly_better_head_is_worth_learning_from():
-    (_, strong), (_, weak) = world(0.3), world(0.15)
-    pairs = (strong, weak), (weak, strong), (strong, strong), (np.array([[0.98, 0.01, 0.01]]), weak)
-    assert [is_worth_learning_from(*pair) for pair in pairs] == [True, False, False, False]
+def test_words_answer_what_the_states_cannot_even_for_a_rare_class():
+    rng = np.random.default_rng(0)
+    truth = (rng.random(400) < 0.08).astype(float)
+    texts = [Text(f"gold {'will' if ahead else 'did'} move") for ahead in truth]
+    inputs = Inputs.of(rng.normal(size=(400, 50)), texts)
+    head = QuickHead(Scheme(("past", "future")), truth[:150], inputs)
+    said = head.probabilities(inputs.part(slice(150, None))).argmax(1)
+    assert (said == truth[150:]).mean() > 0.98 > (truth[150:] == 0).mean()
+
+
+def test_a_head_leads_a_weaker_one_but_not_by_always_giving_the_commonest_class():
+    (_, strong), (_, weak) = outputs(0.3), outputs(0.15)
+    assert lead(strong, weak) > 0.1 > 0 > lead(weak, strong)
+    assert lead(strong, strong) == lead(np.array([[0.98, 0.01, 0.01]]), weak) == 0
+
+
+def test_the_lead_over_half_the_labels_fades_as_labels_stop_paying():
+    early, late = (world(0.3, labels=count)[:2] for count in (40, 1500))
+    assert early[0].lead_over_halves(early[1]) > 0.04 > 0.01 > late[0].lead_over_halves(late[1])
 
 
 def test_the_estimate_follows_the_model_and_yields_to_validation_labels():
-    truth, found = world(0.25)
-    said = found.argmax(1)
-    good = expected_accuracy(said, found, NONE, 200, is_chosen=False)
+    truth, found = outputs(0.25)
+    said, evidence = found.argmax(1), Evidence(found, 0.04, 0.7, 200, 0, is_chosen=False)
+    good = expected_accuracy(evidence, said, NONE)
     assert good.low < (said == truth).mean() < good.high
-    assert expected_accuracy(said * 0, found, NONE, 200, is_chosen=False).accuracy < 0.5
-    checked = expected_accuracy(said, found, np.tile([0.0, 1.0], 2000), 200, is_chosen=False)
+    assert expected_accuracy(evidence, said * 0, NONE).accuracy < 0.5
+    checked = expected_accuracy(evidence, said, np.tile([0.0, 1.0], 2000))
     assert checked.accuracy == pytest.approx(0.5, abs=0.03)
     assert checked.high - checked.low < (good.high - good.low) / 3
+
+
+def test_a_pool_whose_hard_sentences_are_all_labelled_does_not_flatter_the_estimate():
+    easy = np.tile([0.99, 0.005, 0.005], (100, 1))
+    assert Evidence(easy, 0, 0.6, 900, 0.5, is_chosen=False).accuracy == pytest.approx(0.795)
 
 
 def test_a_target_is_bracketed_and_named_and_links_are_dropped():

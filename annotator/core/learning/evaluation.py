@@ -78,6 +78,14 @@ class Evaluation:
         wrong = np.flatnonzero(self.scheme.bands(self.truth) != self.scheme.bands(self.predicted))
         return wrong[np.argsort(-order_by(self.truth, self.outputs)[wrong], kind="stable")]
 
+    @cached_property
+    def contrasting(self) -> list[int]:
+        """The indices of the texts that have different labels for different targets."""
+        classes: dict[str, set[int]] = defaultdict(set)
+        for each in self.sentences:
+            classes[each.text].add(self.scheme.band(each.value or 0))
+        return [n for n, each in enumerate(self.sentences) if len(classes[each.text]) > 1]
+
     def relabeled(self, sentence: Sentence) -> "Evaluation":
         """The same predictions, after one label has been corrected."""
         changed = [sentence if each.id == sentence.id else each for each in self.sentences]
@@ -89,6 +97,10 @@ class Evaluation:
     def facts(self) -> dict[str, Any]:
         has_layers = self.layers.shape[1] > 1  # a base's head with no probes has none
         by_layer = enumerate(self.layer_scores if has_layers else [], 1)
+        scheme, truth, predicted = self.scheme, self.truth, self.predicted
+        confusion, targets = metrics.confusion(scheme, truth, predicted), None
+        if some := self.contrasting:
+            targets = {"n": len(some)} | metrics.measure(scheme, truth[some], predicted[some])
         return {
             "model": self.model,
             "n": len(self.truth),
@@ -96,6 +108,9 @@ class Evaluation:
             "left_out": self.left_out,
             "intervals": {name: [score.low, score.high] for name, score in self.scores.items()},
             "layers": [{"layer": n, self.scheme.layer_metric: score} for n, score in by_layer],
+            "classes": dict(zip(scheme.classes, metrics.by_class(confusion), strict=True)),
+            "confusion": confusion.tolist(),
+            "targets_disagree": targets,
         }
 
     @property
@@ -234,6 +249,8 @@ def groups(project: Project, evaluation: Evaluation) -> list[Group]:
         for name, matches in SLICES.items():
             if matches(each.text):
                 members["Hard cases"][name].append(index)
+    if evaluation.contrasting:
+        members["Hard cases"]["Targets disagree"] = evaluation.contrasting
 
     def score(chosen: list[int]) -> Estimate | None:
         if len(chosen) < metrics.MIN_IN_GROUP:

@@ -78,7 +78,7 @@ def train(
 
     report(Progress("Loading the model"))
     encoder = base.encoder()
-    recipe = training.resolve(recipe, encoder, scheme, len(examples), is_taught=bool(lessons))
+    recipe = training.resolve(recipe, encoder, scheme, len(examples), lessons)
     losses: list[float] = []
 
     def note_loss(progress: Progress) -> None:

@@ -14,7 +14,7 @@ from annotator.core.project import Project, is_project, model_name
 from annotator.store import sentences
 from annotator.store.records import Sentence
 from annotator.worker.runner import Runner
-from model_core import hub
+from model_core import hub, writing_systems
 from model_core.errors import UserError
 from model_core.examples import Examples
 from model_core.predictions import Predictions
@@ -55,8 +55,17 @@ def fetch_base(project: Project, run: Runner) -> None:
         project.configure(stand_in=True, fallback=fallback)
     if project.settings.stand_in:
         run.tell(stand_in_notice(project))
-    if project.settings.quick_learner and project.scheme.has_probabilities:
-        _is_fetched(project.settings.quick_encoder, run)  # everything works without it
+    if name := quick_encoder(project):
+        _is_fetched(name, run)  # everything works without it
+
+
+def quick_encoder(project: Project) -> str | None:
+    """None where the quick learner is turned off. It cannot learn a score."""
+    if not (project.settings.quick_learner and project.scheme.has_probabilities):
+        return None
+    if writing_systems.is_multilingual(project.settings.base) or project.has_other_script:
+        return hub.MULTILINGUAL_MODEL
+    return hub.QUICK_MODEL
 
 
 def stand_in_notice(project: Project) -> str:

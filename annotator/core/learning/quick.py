@@ -10,7 +10,7 @@ from functools import partial
 from annotator.core.learning import leaks, models, quick_jobs, ranking, rounds
 from annotator.core.learning.jobs import Shortlist
 from annotator.core.learning.model_spec import ModelSpec
-from annotator.core.learning.quick_jobs import QuickSpec
+from annotator.core.learning.quick_jobs import QuickSpec, Teaching
 from annotator.core.learning.ranking import Ranking
 from annotator.core.learning.rounds import Round
 from annotator.core.project import Project
@@ -18,7 +18,7 @@ from annotator.store.records import Sentence, Tally
 from annotator.worker.runner import Runner
 from model_core import hub, metrics
 from model_core.errors import UserError
-from model_core.examples import Examples, Lessons
+from model_core.examples import Examples
 from model_core.learned import Learned
 
 TITLE = "quick learner"
@@ -51,7 +51,7 @@ class QuickLearner:
         job = partial(quick_jobs.refit, quick, listed, model.spec, models.as_examples(validation))
         trusted = is_trusted(rounds.every(project))
         picks, estimate, has_model = run(partial(job, is_trusted=trusted))
-        refitted = replace(ranking.load(project), labels=len(quick.labels), estimate=estimate)
+        refitted = ranking.load(project).estimated(len(quick.labels), estimate)
         if trusted:
             refitted = replace(
                 refitted,
@@ -65,11 +65,11 @@ class QuickLearner:
             )
         return ranking.save(project, refitted)
 
-    def lessons(self, run: Runner, base: ModelSpec) -> Lessons | None:
-        """For a round from this base, if the labels show that they would help it."""
+    def teach(self, run: Runner, base: ModelSpec) -> Teaching:
+        """For a round from this base."""
         quick, _ = self._spec()
         if not _can_fit(quick.labels) or len(quick.pool) < _MIN_LESSONS:
-            return None
+            return Teaching(None, 0)
         return run(partial(quick_jobs.teach, quick, base))
 
     def scores(self, run: Runner, tested: Sequence[Sentence]) -> dict[str, float] | None:
@@ -88,18 +88,20 @@ class QuickLearner:
             self._pool, self._read_at = project.pool().after(-1, "train", _MAX_POOL), now
         done = {each.id for each in labeled}
         pool = [each for each in self._pool if each.id not in done and not each.votes]
+        unlabeled = len(pool)
+        if len(self._pool) == _MAX_POOL:  # ids are spread evenly, so the last says how many follow
+            unlabeled = int(unlabeled * 2**63 / self._pool[-1].id)
         pool = pool[: _FIRST_POOL + _POOL_PER_LABEL * len(labeled)]
         if (model := encoder(project)) is None:
-            raise UserError(f"{project.settings.quick_encoder} has not been downloaded yet.")
+            raise UserError(f"{models.quick_encoder(project)} has not been downloaded yet.")
         labels, texts = models.as_examples(labeled), [each.input for each in pool]
-        return QuickSpec(project.scheme, model, project.prompt, labels, texts), [e.id for e in pool]
+        quick = QuickSpec(project.scheme, model, project.prompt, labels, texts, unlabeled)
+        return quick, [each.id for each in pool]
 
 
 def encoder(project: Project) -> ModelSpec | None:
-    """None where it is turned off or not on this machine. It cannot learn a score."""
-    if not (project.settings.quick_learner and project.scheme.has_probabilities):
-        return None
-    folder = hub.on_disk(project.settings.quick_encoder)
+    """None where it is not wanted, or not on this machine."""
+    folder = (name := models.quick_encoder(project)) and hub.on_disk(name)
     return ModelSpec(project.scheme, folder, project.cache) if folder else None
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from annotator.core.learning.jobs import Pick, Shortlist
 from annotator.core.learning.model_spec import ModelSpec
 from model_core import estimation
-from model_core.arrays import Floats
+from model_core.arrays import Floats, Ints
 from model_core.estimation import ExpectedAccuracy
 from model_core.examples import Examples, Lessons
 from model_core.progress import Report
@@ -20,7 +20,9 @@ from model_core.texts import Text
 if TYPE_CHECKING:
     from model_core.neural.encoder import Encoder
     from model_core.neural.prompting import PromptReader
+    from model_core.quick import Inputs, QuickHead
 
+HELPFUL = 0.02  # the lead that makes the quick learner worth learning from
 # The closest call of a random few hundred teaches as much as the whole pool's, and more variously.
 _CANDIDATES, _QUEUED = 300, 150
 _SHOWN_SOON = 12  # picks, whose layers are read ahead
@@ -33,6 +35,7 @@ class QuickSpec(NamedTuple):
     prompt: str
     labels: Examples
     pool: Sequence[Text]  # unlabelled training sentences, in random order
+    unlabeled: int  # how many there are in all
 
 
 class Refitted(NamedTuple):
@@ -46,19 +49,18 @@ class _Layers(NamedTuple):
     cut_short: bool = False
 
 
+class Teaching(NamedTuple):
+    lessons: Lessons | None  # None unless they would help
+    lead: float  # in expected accuracy, over the same kind of head on the base's own features
+
+
 def read_ahead(quick: QuickSpec, report: Report) -> None:
-    """While there are too few labels to fit."""
-    _features(quick, quick.pool, report)
+    _reader(quick.model.encoder(), quick.prompt).read(quick.pool, report)
 
 
 def predict(quick: QuickSpec, texts: Sequence[Text], report: Report) -> Floats:
-    from model_core.quick import QuickHead
-
-    labeled, scale = (
-        _features(quick, t, report) for t in (quick.labels.texts, quick.pool[:_SAMPLE])
-    )
-    head = QuickHead.fit(quick.scheme, quick.labels, labeled, scale)
-    return head.probabilities(_features(quick, texts, report))
+    head, _ = _fit(quick, report)
+    return head.probabilities(_inputs(quick, texts, report))
 
 
 def refit(
@@ -74,14 +76,14 @@ def refit(
     Unless the quick learner `is_trusted`, differing from it does not count against that model."""
     from model_core import acquisition
 
-    _features(quick, quick.pool, report)  # a few new ones each time, ahead of the next round
+    read_ahead(quick, report)  # a few new ones each time, ahead of the next round
+    head, on_sample = _fit(quick, report)
     drawn = Random(listed.seed).sample(range(len(quick.pool)), min(_CANDIDATES, len(quick.pool)))
     candidates, sample = [quick.pool[index] for index in drawn], quick.pool[:_SAMPLE]
-    outputs = predict(quick, [*candidates, *sample, *validation.texts], report)
-    ours, on_sample, on_validation = np.split(outputs, [len(drawn), len(drawn) + len(sample)])
-    plain, vectors = [each.text for each in candidates], _features(quick, candidates, report)
+    inputs, plain = _inputs(quick, candidates, report), [each.text for each in candidates]
+    ours = head.probabilities(inputs)
     queries = acquisition.rank(
-        listed.strategy, quick.scheme, plain, ours, vectors, _QUEUED, listed.seed
+        listed.strategy, quick.scheme, plain, ours, inputs.states, _QUEUED, listed.seed
     )
 
     soon = [candidates[index] for index, _ in queries[:_SHOWN_SOON]]
@@ -96,37 +98,62 @@ def refit(
             Pick(listed.ids[drawn[index]], reason, layers, bool(shown and shown.cut_short))
         )
 
-    estimate = None
-    if len(quick.labels) >= estimation.MIN_LABELS and len(sample) >= estimation.MIN_LABELS:
-        said = np.concatenate([on_sample, on_validation]).argmax(1)
-        if known is not None:
-            said = np.array([known[t].outputs[-1].argmax() for t in [*sample, *validation.texts]])
-        is_right = (said[len(sample) :] == validation.values).astype(float)
-        judged = said[: len(sample)] if is_trusted else on_sample.argmax(1)
-        count, is_chosen = len(quick.labels), listed.strategy != "random"
-        estimate = estimation.expected_accuracy(
-            judged, on_sample, is_right, count, is_chosen=is_chosen
+    estimate, count = None, len(quick.labels)
+    if min(count, len(sample)) >= estimation.MIN_LABELS:
+        evidence = estimation.Evidence(
+            head.probabilities(on_sample),
+            head.lead_over_halves(on_sample),
+            head.held_out_accuracy,
+            count,
+            labeled_share=count / (count + quick.unlabeled),
+            is_chosen=listed.strategy != "random",
         )
+
+        def said(texts: Sequence[Text]) -> Ints:
+            if known is None:
+                return head.probabilities(_inputs(quick, texts, report)).argmax(1)
+            return np.array([known[text].outputs[-1].argmax() for text in texts], int)
+
+        is_right = (said(validation.texts) == validation.values).astype(float)
+        judged = said(sample) if is_trusted else evidence.probabilities.argmax(1)
+        estimate = estimation.expected_accuracy(evidence, judged, is_right)
     return Refitted(picks, estimate, known is not None)
 
 
-def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Lessons | None:
+def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     """Its outputs on the pool, unless a head on the base's own features does about as well."""
     from model_core.neural.model import Model
-    from model_core.quick import QuickHead, is_worth_learning_from
+    from model_core.quick import Inputs, QuickHead, lead
 
     frozen = Model.untouched(base.encoder(), quick.scheme, base.max_length)
-    labeled, sample = (
-        frozen.trace(texts, report).pooled[:, -4:].float().flatten(1).numpy()
-        for texts in (quick.labels.texts, quick.pool[:_SAMPLE])
-    )
-    pupil = QuickHead.fit(quick.scheme, quick.labels, labeled, sample).probabilities(sample)
-    if not is_worth_learning_from(predict(quick, quick.pool[:_SAMPLE], report), pupil):
-        return None
-    return Lessons(quick.pool, predict(quick, quick.pool, report).round(4))
+    trace = frozen.trace([*quick.labels.texts, *quick.pool[:_SAMPLE]], report)
+    own = Inputs.of(trace.pooled[:, -4:].float().flatten(1).numpy())
+    pupil = QuickHead(quick.scheme, quick.labels.values, own)
+    teacher, on_sample = _fit(quick, report)
+    own_sample = own.part(slice(len(quick.labels), None))
+    found = lead(teacher.probabilities(on_sample), pupil.probabilities(own_sample))
+    if found <= HELPFUL:
+        return Teaching(None, found)
+    outputs = teacher.probabilities(_inputs(quick, quick.pool, report))
+    return Teaching(Lessons(quick.pool, outputs.round(4)), found)
 
 
-def _features(quick: QuickSpec, texts: Sequence[Text], report: Report) -> Floats:
+def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "Inputs"]:
+    """With the inputs of the pool's sample."""
+    from model_core.quick import QuickHead
+
+    inputs = _inputs(quick, [*quick.labels.texts, *quick.pool[:_SAMPLE]], report)
+    head = QuickHead(quick.scheme, quick.labels.values, inputs)
+    return head, inputs.part(slice(len(quick.labels), None))
+
+
+def _inputs(quick: QuickSpec, texts: Sequence[Text], report: Report) -> "Inputs":
+    from model_core.quick import Inputs
+
+    return Inputs.of(_states(quick, texts, report), texts)
+
+
+def _states(quick: QuickSpec, texts: Sequence[Text], report: Report) -> Floats:
     return _reader(quick.model.encoder(), quick.prompt).features(texts, report)
 
 

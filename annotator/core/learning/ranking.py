@@ -9,11 +9,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from random import Random
 
+import msgspec
+
 from annotator.core.learning import jobs, models
 from annotator.core.learning.jobs import Pick, Ranked, Shortlist
 from annotator.core.learning.models import ActiveModel
-from annotator.core.project import Project
-from annotator.files import read_json, write_json
+from annotator.core.project import Project, stored
+from annotator.files import write_json
 from annotator.store.records import Sentence
 from annotator.store.sentences import pages
 from annotator.worker.runner import Runner
@@ -23,6 +25,7 @@ SHORTLIST = 3000
 _FRESH = 300  # of the shortlist, each time
 _FIRST_SHORTLIST = 500  # so that the very first ranking comes in seconds
 _SWEPT, _SHORTLISTED = 1000, 50
+_CURVE_STEP = 1.15
 
 
 @dataclass(frozen=True)
@@ -39,17 +42,22 @@ class Ranking:
     is_quick: bool = False  # the quick learner ordered it, and made the estimate
     labels: int = 0  # that it had
     estimate: ExpectedAccuracy | None = None  # of the active model
+    earlier: list[tuple[int, ExpectedAccuracy]] = field(default_factory=list)  # by count of labels
 
     def is_by(self, model: ActiveModel, project: Project) -> bool:
         return (self.model_key, self.strategy) == (model.key, project.settings.strategy)
 
+    def estimated(self, labels: int, estimate: ExpectedAccuracy | None) -> "Ranking":
+        """With a new estimate. One in every few labels is kept, for the learning curve."""
+        earlier = [point for point in self.earlier if point[0] <= labels]
+        if estimate and (not earlier or labels >= _CURVE_STEP * earlier[-1][0]):
+            earlier.append((labels, estimate))
+        return replace(self, labels=labels, estimate=estimate, earlier=earlier)
+
 
 def load(project: Project) -> Ranking:
-    with suppress(OSError, ValueError, TypeError, KeyError):  # it is only a cache
-        values = read_json(project.cache / "ranking.json")
-        values["picks"] = [Pick(*pick) for pick in values["picks"]]
-        values["estimate"] = values["estimate"] and ExpectedAccuracy(*values["estimate"])
-        return Ranking(**values)
+    with suppress(*stored.FAULTS):  # it is only a cache
+        return msgspec.json.decode((project.cache / "ranking.json").read_bytes(), type=Ranking)
     return Ranking()
 
 

@@ -63,6 +63,7 @@ class Round:
     losses: list[float]
     promoted: bool
     taught: int = 0  # unlabelled sentences that it learned from the quick learner
+    better_base: str | None = None  # one that its labels showed would do clearly better
 
     def folder(self, project: Project) -> Path:
         return project.rounds / f"{self.number:04d}"
@@ -83,6 +84,7 @@ class Round:
             "labels": self.labels,
             "taught": self.taught,
             "model": self.base.name,
+            "better_base": self.better_base,
             "hardware": self.hardware,
             "validation": {"n": self.validation_labels} | scores,
             "recipe": asdict(self.recipe),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from annotator import manifests
-from annotator.core.learning import gpu_check, jobs, leaks, models, quick, ranking, rounds
+from annotator.core.learning import advice, gpu_check, jobs, leaks, models, quick, ranking, rounds
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.learning.models import ActiveModel
 from annotator.core.learning.rounds import Round
@@ -13,7 +13,6 @@ from annotator.core.project import Project
 from annotator.files import PARTIAL, published, remove
 from annotator.store.status import new_id
 from annotator.worker.runner import Runner
-from model_core import pacing
 from model_core.errors import UserError
 from model_core.examples import Examples, require_variety
 from model_core.learned import Learned
@@ -27,7 +26,7 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
     base = models.required_base(project)
     incumbent, known = _incumbent(project)
     is_quick = quick.is_in_use(project, project.tally())
-    lessons = quick.QuickLearner(project).lessons(run, base) if is_quick else None
+    lessons, lead = quick.QuickLearner(project).teach(run, base) if is_quick else (None, 0)
     known |= leaks.of_training(project, labels)
     known |= Learned.of([each.text for each in lessons.texts] if lessons else [])
     validation = validation_for(project, known)
@@ -63,6 +62,7 @@ def train(project: Project, run: Runner, seed: int = 0) -> Round:
             losses=trained.losses,
             promoted=trained.promoted,
             taught=len(lessons.texts) if lessons else 0,
+            better_base=advice.rival_base(project, base, lead, len(labels)),
         )
         record = rounds.publish(project, draft, record, labels, lessons)
     finally:
@@ -76,16 +76,19 @@ def train_now(project: Project, run: Runner, seed: int = 0) -> Round:
     """For a caller with no background loop to have fetched the base."""
     require_variety(project.tally().values("train"), project.scheme)
     models.fetch_base(project, run)
-    if advice := gpu_check.advice(run):
-        run.tell(advice)
+    if remark := gpu_check.advice(run):
+        run.tell(remark)
     trained, estimate = train(project, run, seed), None
     if quick.is_in_use(project, project.tally()):
         refitted = quick.QuickLearner(project).refit(run, seed)
         estimate = refitted and refitted.estimate
     if estimate:
-        run.tell(f"The active model is {estimate}, by an estimate.")
+        stopping = advice.when_to_stop(project, rounds.every(project), project.tally(), estimate)
+        run.tell(f"The active model is {estimate}, by an estimate. {stopping}")
     elif not trained.scores:
         run.tell(f"A round is scored from {MIN_TO_SCORE} validation labels, and this had fewer.")
+    if trained.better_base:
+        run.tell(advice.on_switching(trained.better_base))
     return trained
 
 
@@ -107,12 +110,6 @@ def ensure_weights(project: Project, run: Runner, chosen: Round) -> ModelSpec:
         with published(chosen.folder(project) / rounds.WEIGHTS) as draft:
             run(partial(job, validation, draft, lessons=rounds.lessons_in(chosen.folder(project))))
     return spec
-
-
-def curve_slope(project: Project, history: list[Round]) -> pacing.CurveSlope | None:
-    scored = [each for each in history if each.scores]
-    scores = [each.scores[project.scheme.headline].value for each in scored]
-    return pacing.curve_slope([each.labels for each in scored], scores) if scored else None
 
 
 def validation_for(project: Project, known: Learned, base: str | None = None) -> Examples:

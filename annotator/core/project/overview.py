@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import asdict
 from typing import Any
 
-from annotator.core.learning import ranking, rounds
+from annotator.core.learning import advice, ranking, rounds
 from annotator.core.project.project import Project
 from annotator.formats.values import show_moment
 from model_core.texts import SPLITS
@@ -12,7 +12,7 @@ from model_core.texts import SPLITS
 
 def status(project: Project) -> dict[str, Any]:
     tally, active = project.tally(), rounds.active(project)
-    estimate = ranking.load(project).estimate
+    estimate, history = ranking.load(project).estimate, rounds.every(project)
     classes = Counter(dict.fromkeys(project.scheme.classes, 0))
     for (_, value), count in tally.labels.items():
         classes[project.scheme.class_of(value)] += count
@@ -23,10 +23,12 @@ def status(project: Project) -> dict[str, Any]:
         "classes": dict(classes),
         "splits": {split: tally.labeled(split) for split in SPLITS},
         "ties": tally.ties,
-        "rounds": len(rounds.every(project)),
+        "rounds": len(history),
         "active_round": active and active.number,
         "model": project.settings.base,
         "estimate": estimate and estimate._asdict(),
+        "advice": advice.when_to_stop(project, history, tally, estimate),
+        "better_base": advice.better_base(project, history),
     }
 
 

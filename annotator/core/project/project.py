@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import asdict
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -31,8 +32,9 @@ from annotator.store.database import Database
 from annotator.store.pool import Pool
 from annotator.store.readers import Overlap, Viewer
 from annotator.store.records import Annotation, Change, Guideline, Person, Tally
+from annotator.store.sentences import Filter
 from annotator.store.status import new_id
-from model_core import hub, prompts
+from model_core import hub, prompts, writing_systems
 from model_core.errors import UserError
 from model_core.schemes import SENTIMENT, Scheme
 
@@ -117,6 +119,7 @@ class Project:
         self.imports = imports.finished(self.database)
         self.people = People(people.every(self.database))
         self._seat(settings.read(self.folder))
+        vars(self).pop("has_other_script", None)
 
     def share(self, **values: Any) -> None:
         """Change settings for everyone on the project."""
@@ -188,6 +191,12 @@ class Project:
 
     def pool(self, annotator: str | None = None) -> Pool:
         return Pool(self.database, Viewer(self.person(annotator).id, self.overlap))
+
+    @cached_property
+    def has_other_script(self) -> bool:
+        """Whether most of its text is in a script that English models cannot read."""
+        some = sentences.each(self.database, sentences.sample(self.database, Filter(), 200))
+        return bool(writing_systems.unreadable_script(hub.PLAIN_BERT, [s.text for s in some]))
 
     @property
     def my_name(self) -> str:

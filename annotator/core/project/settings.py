@@ -43,12 +43,6 @@ class LocalSettings:
         return self.model or (self.fallback if self.stand_in else hub.DEFAULT_MODEL)
 
     @property
-    def quick_encoder(self) -> str:
-        """Someone who has chosen a multilingual base has text that RoBERTa cannot read."""
-        is_multilingual = any(word in self.base.lower() for word in ("multilingual", "xlm"))
-        return self.base if is_multilingual else hub.QUICK_MODEL
-
-    @property
     def search_encoder(self) -> str:
         return self.encoder or hub.SEARCH_MODEL
 

@@ -51,7 +51,8 @@ def _report(parent: QWidget, session: Session, outcome: ImportResult) -> None:
             f"{session.project.settings.base} cannot read."
         )
         switch = partial(session.use_base, hub.MULTILINGUAL_MODEL)
-        session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "base"))
+        session.base_changed.emit()  # which fetches a quick learner that can read it
+        session.noticed.emit(Notice(text, {"Use a multilingual model": switch}, True, "script"))
 
 
 class ReportDialog(Dialog):

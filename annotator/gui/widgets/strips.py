@@ -9,7 +9,7 @@ from annotator.gui.loop import Loop
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
 from annotator.gui.tasks import BackgroundTask
-from annotator.gui.widgets.controls import ElidedLabel, button, label, styled
+from annotator.gui.widgets.controls import ElidedLabel, button, label, styled, tooltip
 from annotator.gui.widgets.layouts import column, fix_width, holding, row
 from annotator.gui.wording import counted
 from model_core.metrics import TITLES
@@ -142,7 +142,7 @@ class StatusStrip(QFrame):
         if loop.task:
             self.gauge.follow(loop.task)
         estimate = self.session.queue.ranking.estimate
-        self.score.setToolTip(ESTIMATE_NOTE if estimate else "")
+        self.score.setToolTip(tooltip(ESTIMATE_NOTE) if estimate else "")
         if estimate:
             self.score.setText(f"The model is {estimate}")
         elif active and active.scores:

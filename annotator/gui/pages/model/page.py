@@ -1,5 +1,6 @@
 """How training is going: the layers, the loss, the rounds and the learning curve."""
 
+from dataclasses import astuple
 from datetime import datetime
 from functools import partial
 
@@ -9,9 +10,9 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLabel, QTabWidget, QWidget
 
 from annotator.core.labeling import history
-from annotator.core.learning import training
+from annotator.core.learning import advice, training
 from annotator.core.learning.rounds import Round
-from annotator.formats.charts import Series
+from annotator.formats.charts import Chart, Series
 from annotator.gui.dialogs import choosing
 from annotator.gui.loop import Loop
 from annotator.gui.pages.model.settings import SettingsTab
@@ -19,9 +20,9 @@ from annotator.gui.qt import having, timer
 from annotator.gui.session import Session
 from annotator.gui.widgets import strips
 from annotator.gui.widgets.bars import Bars
-from annotator.gui.widgets.controls import ElidedLabel, button, hint, label
+from annotator.gui.widgets.controls import ElidedLabel, button, hint, label, tooltip
 from annotator.gui.widgets.inspector import Inspector
-from annotator.gui.widgets.layouts import card, column, fix_width, row, tab
+from annotator.gui.widgets.layouts import card, column, fix_width, holding, row, tab
 from annotator.gui.widgets.page import MARGIN, Page
 from annotator.gui.widgets.plot import Plot
 from annotator.gui.widgets.table import Column, TableView, number_column
@@ -70,8 +71,11 @@ class ModelPage(Page):
         headline = self.session.scheme.headline
         self.state, self.strip = ElidedLabel(role="muted"), LayerStrip()
         self.loss = Plot("Step", "Loss")
-        self.curve = Plot("Training labels", f"Validation {TITLES[headline]}")
-        self.advice = hint()
+        self.curve = Plot()
+        self.verdict, self.advice = label(role="heading"), hint()
+        self.rival = label(wrap=True)
+        self.switch = button("Switch and retrain", self._switch_base, "primary")
+        self.offer = holding(row((self.rival, 1), self.switch, margin=10), "card")
         self.rounds = TableView[Round](
             "Rounds",
             Column(
@@ -102,10 +106,12 @@ class ModelPage(Page):
             self.strip,
             (self.loss, 1),
         )
-        top = row((live, 1), (card("Learning curve", (self.curve, 1), self.advice), 1), spacing=14)
-        return tab(
-            column((top, 3), (self.rounds, 2), row(self.activate, self.learned, None), spacing=12)
+        quality = card("", self.verdict, self.advice, (self.curve, 1))
+        top, actions = (
+            row((quality, 1), (live, 1), spacing=14),
+            row(self.activate, self.learned, None),
         )
+        return tab(column(self.offer, (top, 3), (self.rounds, 2), actions, spacing=12))
 
     def _layers_tab(self) -> QWidget:
         self.inspector = Inspector(self.session)
@@ -119,15 +125,7 @@ class ModelPage(Page):
     def refresh(self) -> None:
         rounds = self.session.rounds
         active = self.session.active_round
-        headline = self.session.scheme.headline
         self.rounds.show_items(rounds[::-1], 0)
-        scored = sorted({r.labels: r.scores[headline] for r in rounds if r.scores}.items())
-        band = [score.low for _, score in scored], [score.high for _, score in scored]
-        curve = Series(
-            [count for count, _ in scored], [score.value for _, score in scored], band=band
-        )
-        self.curve.show_series([curve], "Too few to score")
-        self.advice.setText(self._advice())
         scores = active.layer_scores if active else []
         self.accuracy.show_bars(
             [(str(n), [(score, None)], f"{score:.2f}") for n, score in enumerate(scores, 1)][::-1]
@@ -140,29 +138,31 @@ class ModelPage(Page):
         )
         self._show_live()
 
-    def _advice(self) -> str:
-        rounds, validation = self.session.rounds, self.session.tally.labeled("validation")
-        estimate = self.session.queue.ranking.estimate
-        if estimate and not any(each.scores for each in rounds):
-            return f"The model is {estimate}. {strips.ESTIMATE_NOTE}"
-        if not any(each.scores for each in rounds):
-            return (
-                f"Scores begin at {MIN_TO_SCORE} validation labels; you have {validation}. "
-                "They are mixed in as you label."
-            )
-        curve_slope = training.curve_slope(self.session.project, rounds)
-        if curve_slope is None:
-            return "The band is a 95% interval. Keep labelling: a trend needs four scored rounds."
-        trend = (
-            f"Doubling the labels has lately given {curve_slope.gain * 100:+.1f} points (± "
-            f"{curve_slope.error * 100:.1f})."
+    def _show_advice(self) -> None:
+        session = self.session
+        estimate = session.queue.ranking.estimate
+        self.verdict.setText(f"The model is {estimate}" if estimate else "Learning curve")
+        self.verdict.setToolTip(tooltip(strips.ESTIMATE_NOTE) if estimate else "")
+        self.advice.setText(
+            advice.when_to_stop(session.project, session.rounds, session.tally, estimate)
         )
-        verdict = (
-            "More labels have stopped paying: review errors instead."
-            if curve_slope.has_stopped_paying
-            else "More labels may still help."
-        )
-        return f"{trend} {verdict}"
+        better = advice.better_base(session.project, session.rounds)
+        self.rival.setText(advice.on_switching(better) if better else "")
+        self.offer.setVisible(bool(better))
+
+    def _show_curve(self) -> None:
+        """The estimates while there are any, and else the rounds' validation scores."""
+        ranking, headline = self.session.queue.ranking, self.session.scheme.headline
+        title = f"Validation {TITLES[headline]}"
+        scores = {r.labels: astuple(r.scores[headline]) for r in self.session.rounds if r.scores}
+        if ranking.estimate:
+            title = "Estimated accuracy"
+            points = [*ranking.earlier, (ranking.labels, ranking.estimate)]
+            scores = {labels: estimate[:3] for labels, estimate in points}
+        counts = sorted(scores)
+        values, low, high = ([scores[count][n] for count in counts] for n in range(3))
+        self.curve.chart = Chart("Training labels", title)
+        self.curve.show_series([Series(counts, values, band=(low, high))], "Too few labels yet")
 
     def _show_soon(self) -> None:
         if not self._redraw.isActive():
@@ -172,7 +172,8 @@ class ModelPage(Page):
         if not self.isVisible():
             return
         loop, chosen = self.loop, self.rounds.current
-        self.advice.setText(self._advice())
+        self._show_advice()
+        self._show_curve()
         self.activate.setEnabled(chosen not in (None, self.session.active_round))
         self.learned.setEnabled(chosen is not None)
         if loop.step == "train" and loop.task:
@@ -199,6 +200,11 @@ class ModelPage(Page):
                 f"Restoring round {chosen.number}",
                 lambda report: training.activate(session.project, session.runner(report), chosen),
             )
+
+    def _switch_base(self) -> None:
+        if better := advice.better_base(self.session.project, self.session.rounds):
+            self.session.use_base(better)
+            self.loop.retrain()
 
     def _export_labels(self) -> None:
         session = self.session
