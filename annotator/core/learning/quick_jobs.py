@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from model_core.quick import Inputs, QuickHead
 
 HELPFUL = 0.02  # the lead that makes the quick learner worth learning from
+_FULL_WEIGHT_UNTIL = 450  # labels. With more, each lesson counts for less.
 # The closest call of a random few hundred teaches as much as the whole pool's, and more variously.
 _CANDIDATES, _QUEUED = 300, 150
 _SHOWN_SOON = 12  # picks, whose layers are read ahead
@@ -135,7 +136,8 @@ def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     if found <= HELPFUL:
         return Teaching(None, found)
     outputs = teacher.probabilities(_inputs(quick, quick.pool, report))
-    return Teaching(Lessons(quick.pool, outputs.round(4)), found)
+    weight = min(1, round(_FULL_WEIGHT_UNTIL / len(quick.labels), 2))
+    return Teaching(Lessons(quick.pool, outputs.round(4), weight), found)
 
 
 def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "Inputs"]:
