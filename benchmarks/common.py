@@ -33,15 +33,20 @@ def phrasebank(data: Path, split: str) -> list[Row]:
 
 def sentfin(data: Path) -> list[Row]:
     """The headlines that name one entity."""
-    rows = []
+    alone = (rows[0] for rows in sentfin_targets(data) if len(rows) == 1)
+    return [{"text": row["text"], "label": row["label"]} for row in alone]
+
+
+def sentfin_targets(data: Path) -> list[list[Row]]:
+    """For each headline, a row for each of its entities."""
+    found = []
     for row in read_csv(data / "sentfin" / "SEntFiN.csv"):
         try:
-            labels = list(ast.literal_eval(row["Decisions"]).values())
+            labels = ast.literal_eval(row["Decisions"]).items()
         except (SyntaxError, ValueError):
             continue
-        if len(labels) == 1:
-            rows.append({"text": row["Title"], "label": labels[0]})
-    return rows
+        found.append([{"text": row["Title"], "target": k, "label": v} for k, v in labels])
+    return [rows for rows in found if rows]
 
 
 def many_headlines(data: Path, count: int) -> Iterator[Row]:

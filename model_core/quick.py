@@ -22,24 +22,24 @@ _SHARPNESSES = np.geomspace(0.5, 30, 40)
 _WORDS = HashingVectorizer(ngram_range=(1, 2), n_features=2**16, alternate_sign=False, norm=None)
 
 
-class Inputs(NamedTuple):
+class HeadInputs(NamedTuple):
     """Some sentences, as a head reads them."""
 
     states: Floats  # [n, features]
     words: Any  # sparse counts, [n, words]
 
     @classmethod
-    def of(cls, states: Floats, texts: Sequence[Text] | None = None) -> "Inputs":
+    def of(cls, states: Floats, texts: Sequence[Text] | None = None) -> "HeadInputs":
         """Without `texts`, the head has the states alone."""
         plain = [each.text for each in texts] if texts else [""] * len(states)
         return cls(states, _WORDS.transform([*plain, ""])[:-1])  # it refuses an empty list
 
-    def part(self, rows: slice) -> "Inputs":
-        return Inputs(self.states[rows], self.words[rows])
+    def part(self, rows: slice) -> "HeadInputs":
+        return HeadInputs(self.states[rows], self.words[rows])
 
 
 class QuickHead:
-    def __init__(self, scheme: Scheme, values: Floats, inputs: Inputs) -> None:
+    def __init__(self, scheme: Scheme, values: Floats, inputs: HeadInputs) -> None:
         """The first `inputs` have the labels' `values`. The rest, from the pool, set the scale."""
         self._scheme, self._values = scheme, values
         self._center = inputs.states.mean(0)
@@ -55,10 +55,10 @@ class QuickHead:
             _SHARPNESSES, key=lambda each: (log_softmax(each * held_out, 1) * right).sum()
         )
 
-    def probabilities(self, inputs: Inputs) -> Floats:
+    def probabilities(self, inputs: HeadInputs) -> Floats:
         return softmax(self._sharpness * self._outputs(self._scaled(inputs), self._duals), 1)
 
-    def lead_over_halves(self, pool: Inputs) -> float:
+    def lead_over_halves(self, pool: HeadInputs) -> float:
         """How much more of the `pool` it expects to get right than it would with half the
         labels."""
         probabilities, scaled = self.probabilities(pool), self._scaled(pool)
@@ -70,10 +70,10 @@ class QuickHead:
             leads.append(probabilities.max(1) - probabilities[np.arange(len(said)), said])
         return float(np.mean(leads))
 
-    def _scaled(self, inputs: Inputs) -> Inputs:
+    def _scaled(self, inputs: HeadInputs) -> HeadInputs:
         states = (inputs.states - self._center) / self._scale
         words = self._rarity.transform(inputs.words) if len(states) else inputs.words
-        return Inputs(states, words * _WORD_SHARE**0.5)
+        return HeadInputs(states, words * _WORD_SHARE**0.5)
 
     def _solve(self, rows: Ints) -> tuple[Floats, Floats]:
         """From these labels alone: each one's dual weights, and its leave-one-out outputs."""
@@ -85,7 +85,7 @@ class QuickHead:
         duals = inverse @ targets
         return duals, targets - duals / inverse.diagonal()[:, None]
 
-    def _outputs(self, scaled: Inputs, duals: Floats) -> Floats:
+    def _outputs(self, scaled: HeadInputs, duals: Floats) -> Floats:
         states, words = self._labeled
         by_states = scaled.states @ (states.T @ duals.astype(states.dtype))
         outputs: Floats = by_states + scaled.words @ (words.T @ duals) + _INTERCEPT * duals.sum(0)

@@ -22,7 +22,7 @@ _BATCH_SIZE = {0: 16, 2000: 32}
 _TOKENS_KEPT = {0: 1.0, 2000: 0.55}
 # With so much to learn from, the lower layers need less shielding.
 _TAUGHT_SCHEDULE = {"thawing": 0.1, "warmup": 0.1, "layer_decay": 1}
-_HEADLINE = 80  # characters
+_HEADLINE = 120  # characters, or two headlines joined
 
 
 @dataclass(frozen=True)
@@ -78,6 +78,7 @@ class Recipe:
             epochs=self.epochs or 3,
             learning_rate=self.learning_rate or 2e-4,
             batch_size=self.batch_size or 32,
+            tokens_kept=self.tokens_kept or 1,
         )
 
     def resolved(

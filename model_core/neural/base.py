@@ -9,6 +9,7 @@ import torch
 import transformers
 from torch import Tensor, nn
 
+from model_core import targets
 from model_core.errors import UserError
 from model_core.hub import require_model_files
 from model_core.neural.families import FAMILIES, weight_names
@@ -52,13 +53,17 @@ class Base:
         if lost := self._missing.difference(*self._head_names.values()):
             raise UserError(f"The model in {folder} lacks weights, such as {min(lost)}.")
 
-    def tokenize(self, texts: Sequence[Text], max_length: int) -> list[Tokens]:
+    def tokenize(
+        self, texts: Sequence[Text], max_length: int, *, cuts_targets: bool = True
+    ) -> list[Tokens]:
+        """Unless it `cuts_targets`, a target follows its whole sentence as a second text."""
         backend = self.tokenizer.backend_tokenizer
         backend.no_padding()
         backend.enable_truncation(self.longest(max_length))
         has_segments = getattr(self.config, "type_vocab_size", 0) > 1
         paired = has_segments and "token_type_ids" in self.tokenizer.model_input_names
-        inputs = [(text, target) if target else text for text, target in texts]
+        pair = targets.cut if cuts_targets else tuple
+        inputs = [pair(each) if each.target else each.text for each in texts]
         return [
             Tokens(found.ids, found.type_ids if paired else [], bool(found.overflowing))
             for found in backend.encode_batch_fast(inputs)

@@ -11,7 +11,7 @@ from model_core.errors import UserError
 from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
 from model_core.neural.hardware import Hardware
-from model_core.neural.model import Model
+from model_core.neural.model import CUTS_TARGETS, Model
 from model_core.neural.probes import Probes
 from model_core.schemes import SCHEMES, Scheme
 
@@ -25,6 +25,7 @@ def export(model: Model, folder: Path) -> None:
     config.label2id = {name: index for index, name in config.id2label.items()}
     config.problem_type = scheme.problem_type
     config.name_or_path = ""
+    setattr(config, CUTS_TARGETS, model.cuts_targets)
     with torch.device("meta"):
         plain = transformers.AutoModelForSequenceClassification.from_config(config)
     weights = {name: tensor.cpu().clone() for name, tensor in base.weights_with(model.top).items()}

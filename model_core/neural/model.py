@@ -22,6 +22,8 @@ from model_core.progress import Report, quietly
 from model_core.schemes import Scheme
 from model_core.texts import Text
 
+CUTS_TARGETS = "finlabel_cuts_targets"  # in a round's weights, and in a checkpoint's configuration
+
 
 class Trace(NamedTuple):
     logits: Tensor  # [n, width]
@@ -36,6 +38,7 @@ class Model:
         self.top = top  # in fp32
         self.max_length = encoder.base.longest(max_length)
         self.probes: Probes | None = None
+        self.cuts_targets = True  # as it was trained; see `Base.tokenize`
         self.scoring = frozen_top(top, encoder.hardware)
 
     @classmethod
@@ -46,8 +49,11 @@ class Model:
     @classmethod
     def of_base(cls, encoder: Encoder, scheme: Scheme, max_length: int) -> Self | None:
         """The base model with its own head, if it has one for these classes."""
-        has_head = encoder.base.head_order(scheme) is not None
-        return cls.untouched(encoder, scheme, max_length) if has_head else None
+        if encoder.base.head_order(scheme) is None:
+            return None
+        model = cls.untouched(encoder, scheme, max_length)
+        model.cuts_targets = getattr(encoder.base.config, CUTS_TARGETS, False)
+        return model
 
     @classmethod
     def load(
@@ -58,10 +64,11 @@ class Model:
         except Exception as error:  # safetensors' own error type is not public
             raise UserError(f"The weights in {path.parent} cannot be read. Retrain.") from error
         probes = Probes(saved.pop("probes.weight"), saved.pop("probes.bias"))
+        cuts_targets = bool(saved.pop(CUTS_TARGETS, False))
         top = encoder.base.top(scheme, encoder.cut_for(thawed))
         top.load_state_dict(top.state_dict() | saved)
         model = cls(encoder, scheme, top, max_length)
-        model.probes = probes
+        model.probes, model.cuts_targets = probes, cuts_targets
         return model
 
     def save(self, path: Path, thawed: int) -> None:
@@ -74,10 +81,11 @@ class Model:
         }
         tensors |= {name: tensor for name, tensor in weights.items() if name.startswith("head.")}
         tensors |= {"probes.weight": self.probes.weight, "probes.bias": self.probes.bias}
+        tensors[CUTS_TARGETS] = torch.tensor([self.cuts_targets])
         save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, path)
 
     def tokenize(self, texts: Sequence[Text]) -> list[Tokens]:
-        return self.encoder.base.tokenize(texts, self.max_length)
+        return self.encoder.base.tokenize(texts, self.max_length, cuts_targets=self.cuts_targets)
 
     def predict(self, texts: Sequence[Text], report: Report = quietly) -> Floats:
         """Outputs for text that will not be seen again: straight through, with no cache."""

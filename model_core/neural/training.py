@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -31,9 +32,11 @@ def resolve(
 ) -> Recipe:
     has_head = encoder.base.head_order(scheme) is not None
     depth, gpu = encoder.base.depth, encoder.hardware.is_gpu
-    if lessons:
-        recipe = recipe.for_lessons(fmean(len(each.text) for each in lessons.texts))
-    return recipe.resolved(scheme, labels, depth, gpu=gpu, has_head=has_head)
+    usual = recipe.resolved(scheme, labels, depth, gpu=gpu, has_head=has_head)
+    if not lessons:
+        return usual
+    taught = recipe.for_lessons(fmean(len(each.text) for each in lessons.texts))
+    return replace(taught, layers=min(max(taught.layers, usual.layers), depth))
 
 
 def fine_tune(

@@ -8,6 +8,7 @@ import torch
 import transformers
 from safetensors.torch import load_file, save_file
 
+from annotator.core.transfer import cards
 from model_core import hub
 from model_core.errors import UserError
 from model_core.neural import attribution, checkpoint, fast_inference, out_of_fold, training
@@ -26,13 +27,17 @@ TEXTS = [
     Text("Acme sales rose today."),
     Text("profit fell"),
     Text("Birch orders stood; acme soared", "birch"),
+    Text("Birchwood fell; birch rose", "Birch"),
+    Text("sales rose", "Acme"),
     Text("sales rose; " * 300),
 ]
 
 
 def plain_probabilities(folder, texts):
     classify = transformers.pipeline("text-classification", model=str(folder), top_k=None)
-    inputs = [{"text": text, "text_pair": target} if target else text for text, target in texts]
+    card = {"classify": classify}
+    exec(cards._CUT_TARGET.split("```")[1].removeprefix("python"), card)
+    inputs = [card["about"](text, target) if target else text for text, target in texts]
     by_name = [
         {each["label"].lower(): each["score"] for each in found}
         for found in classify(inputs, truncation=True)
@@ -58,7 +63,7 @@ def test_the_export_gives_our_probabilities_in_plain_transformers(tmp_path, kind
     assert np.ptp(expected) > 0.2
     assert model.predict(TEXTS) == pytest.approx(expected, abs=1e-4)
     assert model.read(TEXTS).outputs == pytest.approx(expected, abs=1e-4)
-    assert model.read(TEXTS).cut_short == [False, False, False, True]
+    assert model.read(TEXTS).cut_short == [False] * 5 + [True]
 
 
 @pytest.mark.parametrize(
@@ -66,8 +71,8 @@ def test_the_export_gives_our_probabilities_in_plain_transformers(tmp_path, kind
 )
 def test_labels_are_matched_by_name_in_any_order_and_case(tmp_path, names):
     folder = samples.tiny_bert(tmp_path, labels=names)
-    expected = plain_probabilities(folder, TEXTS[:3])
-    assert checkpoint.load(folder, CPU_FP32).predict(TEXTS[:3]) == pytest.approx(expected, abs=1e-4)
+    expected = plain_probabilities(folder, TEXTS[:2])
+    assert checkpoint.load(folder, CPU_FP32).predict(TEXTS[:2]) == pytest.approx(expected, abs=1e-4)
 
 
 def test_the_layouts_of_both_published_finberts_load(tmp_path):

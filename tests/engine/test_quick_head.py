@@ -11,7 +11,7 @@ from model_core.neural.base import Base
 from model_core.neural.encoder import Encoder
 from model_core.neural.hardware import CPU_FP32
 from model_core.neural.prompting import PromptReader
-from model_core.quick import Inputs, QuickHead, lead
+from model_core.quick import HeadInputs, QuickHead, lead
 from model_core.schemes import SENTIMENT, Scheme
 from model_core.texts import Text
 from tests.conftest import QUICK
@@ -24,7 +24,7 @@ def world(signal, seed=0, labels=200):
     """Three classes in noise: a head, and the inputs and the truth of a pool."""
     rng = np.random.default_rng(seed)
     truth = rng.integers(3, size=labels + 2000)
-    inputs = Inputs.of(
+    inputs = HeadInputs.of(
         signal * rng.normal(size=(3, 100))[truth] + rng.normal(size=(len(truth), 100))
     )
     head = QuickHead(SENTIMENT, truth[:labels].astype(float), inputs)
@@ -47,7 +47,7 @@ def test_words_answer_what_the_states_cannot_even_for_a_rare_class():
     rng = np.random.default_rng(0)
     truth = (rng.random(400) < 0.08).astype(float)
     texts = [Text(f"gold {'will' if ahead else 'did'} move") for ahead in truth]
-    inputs = Inputs.of(rng.normal(size=(400, 50)), texts)
+    inputs = HeadInputs.of(rng.normal(size=(400, 50)), texts)
     head = QuickHead(Scheme(("past", "future")), truth[:150], inputs)
     said = head.probabilities(inputs.part(slice(150, None))).argmax(1)
     assert (said == truth[150:]).mean() > 0.98 > (truth[150:] == 0).mean()

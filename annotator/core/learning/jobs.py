@@ -9,7 +9,7 @@ import numpy as np
 
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.files import published
-from model_core import metrics
+from model_core import metrics, targets
 from model_core.arrays import Floats
 from model_core.examples import Examples, Lessons
 from model_core.metrics import Estimate
@@ -78,6 +78,7 @@ def train(
 
     report(Progress("Loading the model"))
     encoder = base.encoder()
+    lessons = targets.with_contrasts(scheme, examples, lessons, seed)
     recipe = training.resolve(recipe, encoder, scheme, len(examples), lessons)
     losses: list[float] = []
 

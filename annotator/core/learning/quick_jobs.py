@@ -20,7 +20,7 @@ from model_core.texts import Text
 if TYPE_CHECKING:
     from model_core.neural.encoder import Encoder
     from model_core.neural.prompting import PromptReader
-    from model_core.quick import Inputs, QuickHead
+    from model_core.quick import HeadInputs, QuickHead
 
 HELPFUL = 0.02  # the lead that makes the quick learner worth learning from
 _FULL_WEIGHT_UNTIL = 450  # labels. With more, each lesson counts for less.
@@ -124,11 +124,11 @@ def refit(
 def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     """Its outputs on the pool, unless a head on the base's own features does about as well."""
     from model_core.neural.model import Model
-    from model_core.quick import Inputs, QuickHead, lead
+    from model_core.quick import HeadInputs, QuickHead, lead
 
     frozen = Model.untouched(base.encoder(), quick.scheme, base.max_length)
     trace = frozen.trace([*quick.labels.texts, *quick.pool[:_SAMPLE]], report)
-    own = Inputs.of(trace.pooled[:, -4:].float().flatten(1).numpy())
+    own = HeadInputs.of(trace.pooled[:, -4:].float().flatten(1).numpy())
     pupil = QuickHead(quick.scheme, quick.labels.values, own)
     teacher, on_sample = _fit(quick, report)
     own_sample = own.part(slice(len(quick.labels), None))
@@ -140,7 +140,7 @@ def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     return Teaching(Lessons(quick.pool, outputs.round(4), weight), found)
 
 
-def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "Inputs"]:
+def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "HeadInputs"]:
     """With the inputs of the pool's sample."""
     from model_core.quick import QuickHead
 
@@ -149,10 +149,10 @@ def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "Inputs"]:
     return head, inputs.part(slice(len(quick.labels), None))
 
 
-def _inputs(quick: QuickSpec, texts: Sequence[Text], report: Report) -> "Inputs":
-    from model_core.quick import Inputs
+def _inputs(quick: QuickSpec, texts: Sequence[Text], report: Report) -> "HeadInputs":
+    from model_core.quick import HeadInputs
 
-    return Inputs.of(_states(quick, texts, report), texts)
+    return HeadInputs.of(_states(quick, texts, report), texts)
 
 
 def _states(quick: QuickSpec, texts: Sequence[Text], report: Report) -> Floats:

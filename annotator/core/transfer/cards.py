@@ -20,6 +20,25 @@ _PROSUS = (
     "and its weights declare no licence. Check both before commercial use. The base has seen "
     "PhraseBank's sentences, so no score on them is held-out."
 )
+_CUT_TARGET = r"""To ask about one company, cut the sentence where it is named:
+
+```python
+import re
+
+
+def about(text, target):
+    mention = rf"(?i)(?<![a-z]){re.escape(target)}(?![a-z])"
+    before, *after = re.split(mention, text, maxsplit=1)
+    return {"text": before, "text_pair": f"[{target}]" + "".join(after)}
+
+
+classify(about("Acme gains while Birch slumps.", "Birch"))
+```"""
+_PAIRED_TARGET = """To ask about one company, give it as a second text:
+
+```python
+classify({"text": "Acme gains while Birch slumps.", "text_pair": "Birch"})
+```"""
 
 
 def data_card(
@@ -59,7 +78,9 @@ def data_card(
     )
 
 
-def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> str:
+def model_card(
+    project: Project, chosen: Round, tested: Evaluation | None, *, cuts_targets: bool
+) -> str:
     recipe, scheme = chosen.recipe, project.scheme
     is_from_hub = chosen.base.revision is not None and hub.is_hub_name(chosen.base.name)
     base = chosen.base.name if is_from_hub else Path(chosen.base.name).name  # never a private path
@@ -84,9 +105,8 @@ def model_card(project: Project, chosen: Round, tested: Evaluation | None) -> st
         "## Use",
         "```python\nfrom transformers import pipeline\n\n"
         'classify = pipeline("text-classification", model="path/to/this/folder", top_k=None)\n'
-        'classify("Operating profit rose by a fifth.", truncation=True)\n'
-        'classify({"text": "Acme won the order from Birch.", "text_pair": "Birch"})  # about '
-        "Birch\n```",
+        'classify("Operating profit rose by a fifth.", truncation=True)\n```',
+        _CUT_TARGET if cuts_targets else _PAIRED_TARGET,
         f"Text is cut at {recipe.max_length} tokens. "
         + (
             "Probabilities are temperature-scaled on the validation set."

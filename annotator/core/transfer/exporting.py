@@ -116,11 +116,11 @@ def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool
         )
     outputs.check([folder], project)
     with exported(folder, replace=overwrite) as draft:
-        run(partial(jobs.export_model, models.of_round(project, chosen), draft))
+        cuts_targets = run(partial(jobs.export_model, models.of_round(project, chosen), draft))
         leaks.of_round(project, chosen).save(draft)
         tested = evaluation.held_out(project, run, "test", chosen)
         (draft / "README.md").write_text(
-            cards.model_card(project, chosen, tested), encoding="utf-8"
+            cards.model_card(project, chosen, tested, cuts_targets=cuts_targets), encoding="utf-8"
         )
 
 

@@ -39,8 +39,10 @@ def predict(
     return Predicted(model.scheme, layers.outputs_of(logits).numpy(), cut_short)
 
 
-def export_model(spec: ModelSpec, folder: Path, report: Report) -> None:
+def export_model(spec: ModelSpec, folder: Path, report: Report) -> bool:
+    """Returns whether it takes a sentence cut at its target."""
     from model_core.neural import checkpoint
 
     report(Progress("Writing the model"))
-    checkpoint.export(spec.require(), folder)
+    checkpoint.export(model := spec.require(), folder)
+    return model.cuts_targets
