@@ -17,9 +17,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-TORCH = "torch==2.13.0"
+TORCH = "torch==2.16.0"
 # The default build of torch has CUDA on Linux but not on Windows. PyTorch's own index has it.
-CUDA = "cu130"
+CUDA = "cu132"
 TORCH_INDEX = "https://download.pytorch.org/whl/"
 
 

@@ -58,13 +58,13 @@ def fleiss_kappa(counts: Floats) -> float | None:
         return None
     votes = counts.sum(1)
     observed = ((counts * (counts - 1)).sum(1) / (votes * (votes - 1))).mean()
-    return _beyond_chance(observed, ((counts.sum(0) / votes.sum()) ** 2).sum())
+    return _beyond_chance(float(observed), float(((counts.sum(0) / votes.sum()) ** 2).sum()))
 
 
 def cohen_kappa(table: Floats) -> float | None:
     """From two people's contingency table [classes, classes]."""
     shares = table / table.sum()
-    return _beyond_chance(np.trace(shares), shares.sum(0) @ shares.sum(1))
+    return _beyond_chance(float(np.trace(shares)), float(shares.sum(0) @ shares.sum(1)))
 
 
 def pair_tables(items: Iterable[Mapping[str, int]], classes: int) -> dict[tuple[str, str], Floats]:

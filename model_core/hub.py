@@ -37,6 +37,7 @@ _VOCABULARIES = (
 )
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")  # in order of preference; one is enough
 _SHARDS, _SHARD_LIST = "model-*-of-*.safetensors", "model.safetensors.index.json"
+_LONGEST_WAIT = 600  # seconds, for the Hub's first answer
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # it would fetch a second copy
@@ -69,8 +70,10 @@ def fetch(name: str, revision: str | None = None, bar: Any = None) -> Path:
     """`bar` is a tqdm class to show progress with."""
     if folder := on_disk(name, revision):
         return folder
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
+    # A shell may ask for a wait of years, which the system's timers refuse at once.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     try:
         # The weights come last, so that their presence means that the rest is there.
         for files in (_SMALL_FILES, [_WEIGHTS[0], _SHARDS], _WEIGHTS[1]):

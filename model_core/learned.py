@@ -71,7 +71,7 @@ class Learned:
         covered = np.zeros(len(strictness), bool)
         for level in Strictness:
             if (self.texts or self.stored) and (chosen := strictness == level).any():
-                covered[chosen] = self._covered(among(batches, chosen), level, chosen.sum())
+                covered[chosen] = self._covered(among(batches, chosen), level, int(chosen.sum()))
         return covered
 
     def _covered(self, batches: list[Words], strictness: Strictness, count: int) -> Mask:

@@ -89,18 +89,18 @@ def families(batches: Sequence[Words], labeled: Mask) -> Families:
     labelled ones."""
     count = len(labeled)
     found = Families(np.zeros(count, int), np.zeros(count, np.uint8), np.zeros(count, np.uint64))
-    members = np.arange(count)
+    members, label_count = np.arange(count), int(labeled.sum())
     for strictness in Strictness:
         labels = _components(batches, strictness, len(members))
         found.labels[members] = labels + strictness * count
         found.strictness[members] = strictness
         found.draws[members] = _draws(batches, strictness, labels)
         is_oversized = np.bincount(labels) > _limit(count)
-        is_oversized |= np.bincount(labels, labeled[members]) > _limit(labeled.sum())
+        is_oversized |= np.bincount(labels, labeled[members]) > _limit(label_count)
         if not (again := is_oversized[labels]).any():
             break
         is_minor = (
-            max(again.sum() / count, labeled[members[again]].sum() / max(labeled.sum(), 1))
+            max(again.sum() / count, labeled[members[again]].sum() / max(label_count, 1))
             < _MAX_KEPT_WHOLE
         )
         if strictness is Strictness.WHOLE or (strictness is Strictness.FIGURES and is_minor):

@@ -21,7 +21,7 @@ class WordCounts:
         words = HashingVectorizer(
             ngram_range=(1, 2), n_features=2**16, alternate_sign=False, norm=None
         )
-        classifier = LogisticRegression(C=10, class_weight="balanced")
+        classifier = LogisticRegression(alpha=0.1, class_weight="balanced")
         head = classifier if scheme.has_probabilities else Ridge()
         self.pipeline = make_pipeline(words, TfidfTransformer(sublinear_tf=True), head)
         self.pipeline.fit([text.text for text in examples.texts], examples.values)

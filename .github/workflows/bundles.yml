@@ -16,9 +16,9 @@ jobs:
         include:
           # A Linux bundle needs the C library that it was built on, or a later one.
           - { os: ubuntu-22.04, torch: cpu }
-          - { os: ubuntu-22.04, torch: cu130 }
+          - { os: ubuntu-22.04, torch: cu132 }
           - { os: windows-latest, torch: cpu }
-          - { os: windows-latest, torch: cu130 }
+          - { os: windows-latest, torch: cu132 }
           - { os: macos-latest, torch: cpu }
     runs-on: ${{ matrix.os }}
     defaults:

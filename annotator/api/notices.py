@@ -1,9 +1,9 @@
 """Progress bars, warnings and errors as a notebook shows them."""
 
-import inspect
+import contextlib
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from annotator import errors
@@ -12,6 +12,7 @@ from annotator.worker.runner import Runner
 from model_core.errors import UserError
 from model_core.progress import Progress
 
+_NOT_THE_USERS = str(Path(__file__).parents[1]), contextlib.__file__.removesuffix(".py")
 _NOTICES_SHOWN = 5
 _DELAY_SECONDS = 1  # work that ends sooner shows no bar
 _HINTS: dict[type[UserError], str] = {
@@ -27,7 +28,7 @@ class FinLabelWarning(UserWarning):
     """Something that the command line would print beside its result."""
 
 
-@contextmanager
+@contextlib.contextmanager
 def running(progress: bool) -> Iterator[Runner]:
     """Around each call. It has one bar, which follows the work from stage to stage."""
     bar = _Bar(is_shown=progress)
@@ -44,10 +45,7 @@ def running(progress: bool) -> Iterator[Runner]:
 
 def warn(text: str) -> None:
     """From the user's own line."""
-    level, frame = 1, inspect.currentframe()
-    while frame and frame.f_globals.get("__name__", "").startswith(("annotator.", "contextlib")):
-        level, frame = level + 1, frame.f_back
-    warnings.warn(text, FinLabelWarning, stacklevel=level)
+    warnings.warn(text, FinLabelWarning, skip_file_prefixes=_NOT_THE_USERS)
 
 
 def warn_of(remarks: Remarks) -> None:

@@ -33,7 +33,7 @@ class Database:
             if not (create or path.is_file()):  # SQLite would make an empty one in its place
                 raise Damaged(f"{path} is missing. Restore a backup.")
             connection = sqlite3.connect(
-                path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False
+                path, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False
             )
             # The rollback journal, not WAL: people copy open projects, and use network drives.
             connection.executescript(

@@ -115,6 +115,7 @@ class Tuner:
         }
         stand_in = SimpleNamespace(
             device="cpu",
+            similarity_fn_name=self.model.similarity_fn_name,
             similarity=self.model.similarity,
             similarity_pairwise=self.model.similarity_pairwise,
             encode_query=lambda texts, **_: np.array([ready["query"][text] for text in texts]),

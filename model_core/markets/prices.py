@@ -12,6 +12,7 @@ from model_core.arrays import Floats
 from model_core.errors import UserError
 
 Days = NDArray[np.datetime64]
+DAY = np.timedelta64(1, "D")
 FIELDS = ("close", "open", "high", "low", "volume")
 
 
@@ -35,7 +36,7 @@ class Prices:
         """Not a holiday or a weekend on which a few assets have a price. Only the days before
         tell."""
         priced = np.isfinite(self.close).sum(1)
-        week_ago = np.searchsorted(self.days, self.days - 7)
+        week_ago = np.searchsorted(self.days, self.days - 7 * DAY)
         usual = np.array([priced[first : last + 1].max() for last, first in enumerate(week_ago)])
         quorum = np.where(np.is_busday(self.days), 0.2, 0.5)
         return self.days[(priced > 0) & (priced >= quorum * usual)]

@@ -228,4 +228,4 @@ def _mean(values: Floats) -> float | None:
 
 def _mean_over_spread(values: Floats) -> float | None:
     """Values that never vary get a very large ratio, unless they are 0."""
-    return float(values.mean() / max(values.std(ddof=1), 1e-6)) if len(values) > 1 else None
+    return float(values.mean() / np.maximum(values.std(ddof=1), 1e-6)) if len(values) > 1 else None

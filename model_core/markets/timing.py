@@ -13,9 +13,9 @@ import numpy as np
 
 from model_core.arrays import Ints
 from model_core.errors import UserError
-from model_core.markets.prices import Days
+from model_core.markets.prices import DAY, Days
 
-_MAX_CLOSURE = np.timedelta64(4, "D")  # a weekend and a holiday
+_MAX_CLOSURE = 4 * DAY  # a weekend and a holiday
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,6 @@ def first_trades(stamps: Sequence[str], days: Days, close: Close | None = None) 
 def _earliest_day(stamp: str, close: Close | None) -> np.datetime64:
     moment = datetime.fromisoformat(stamp)
     if close is None or moment.time() == time():  # midnight is how a bare date gets written
-        return np.datetime64(moment.date()) + 1
+        return np.datetime64(moment.date()) + DAY
     local = moment.astimezone(close.zone) if moment.tzinfo else moment
-    return np.datetime64(local.date()) + int(local.time() >= close.at)
+    return np.datetime64(local.date()) + DAY * int(local.time() >= close.at)

@@ -119,7 +119,7 @@ def test_replaced_labels_and_predictions_are_warned_of_at_the_users_line(calls, 
         api.FinLabelWarning, match="replaced an earlier one: 1.*predictions"
     ) as caught:
         calls.add(scored)
-    assert caught[0].filename == __file__
+    assert caught.pop(api.FinLabelWarning).filename == __file__
 
 
 def test_labels_have_the_columns_of_an_export(calls, tmp_path):

@@ -8,7 +8,7 @@ from tests import samples
 
 
 def weekdays(first, last):
-    days = np.arange(first, np.datetime64(last) + 1, dtype="datetime64[D]")
+    days = np.arange(first, np.datetime64(last) + np.timedelta64(1, "D"), dtype="datetime64[D]")
     return days[np.is_busday(days)]
 
 

@@ -134,7 +134,7 @@ def score(project: Project, documents: Sequence[Document], scorer: Scorer, run: 
         [each.stamp for each in documents],
         [each.ticker for each in documents],
         by_document(documents, texts, np.mean(parts, 0)),
-        by_document(documents, texts, trained),
+        by_document(documents, texts, trained.astype(float)),
     )
 
 

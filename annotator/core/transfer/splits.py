@@ -67,7 +67,7 @@ class Splitter:
         """For each row, in the order given."""
         ids, named = np.array(self._ids), np.array(self._named)
         _, firsts, counts = np.unique(ids, return_index=True, return_counts=True)
-        limits.REPEATS.check("This import", counts.max())
+        limits.REPEATS.check("This import", int(counts.max()))
         is_known = np.isin(ids, sentences.sample(self.project.database, Filter()))
         named[is_known & ~np.array(self._is_firm, bool)] = _NONE
         if is_known.all() and (named == _NONE).all():
@@ -84,8 +84,9 @@ class Splitter:
         batches += near_copies.among(self._batches, is_new)
         self._batches = []
 
-        stored = np.pad(stored_splits, (0, is_new.sum()), constant_values=_NONE)
-        labeled = np.pad(labeled, (0, is_new.sum()))
+        new = int(is_new.sum())
+        stored = np.pad(stored_splits, (0, new), constant_values=_NONE)
+        labeled = np.pad(labeled, (0, new))
         labeled[of_row[np.array(self._is_labeled, bool)]] = True
         asked = _lowest(named, of_row, len(stored))
         codes = self._decide(batches, stored, asked, labeled)[of_row]

@@ -15,7 +15,7 @@ from annotator.formats.values import DateOrder
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
 from model_core.markets.news import Scored
-from model_core.markets.prices import FIELDS, Days, Prices, ticker_key
+from model_core.markets.prices import DAY, FIELDS, Days, Prices, ticker_key
 
 MAX_CELLS = 60_000_000  # days times tickers
 
@@ -79,7 +79,7 @@ def read_prices(
         )
     bars = np.full((len(fields), len(days), len(tickers)), np.nan)
     prices = Prices(days, tickers, bars)
-    rows_by_day = np.searchsorted(days, np.arange(days[0], days[-1] + 1))
+    rows_by_day = np.searchsorted(days, np.arange(days[0], days[-1] + DAY))
     for part in parts:
         columns = np.array([keys[ticker_key(name)] for name in part.tickers])[part.indices]
         rows, close = rows_by_day[(part.days - days[0]).astype(int)], part.bars[0]
@@ -211,4 +211,4 @@ def _refuse_ruined(part: _Part) -> None:
 
 def _distinct(days: Days) -> Days:
     first = days.min()
-    return first + np.flatnonzero(np.bincount((days - first).astype(int)))
+    return first + DAY * np.flatnonzero(np.bincount((days - first).astype(int)))
