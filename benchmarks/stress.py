@@ -15,7 +15,7 @@ from pathlib import Path
 import torch
 
 from annotator.core.labeling import bundles, merging
-from annotator.core.labeling.labeler import Labeler
+from annotator.core.labeling.labeler import Drafter, Labeler
 from annotator.core.labeling.queue import LabelQueue
 from annotator.core.learning import evaluation, ranking, rounds, training
 from annotator.core.project import Project, backups
@@ -45,16 +45,17 @@ def label_for_ever(
 ) -> None:
     queue = LabelQueue(project, name, ranking.load(project))
     tally = sentences.tally(project.database)
-    candidate = None
+    drafter, entry = Drafter(project, name), None
+    project.enroll([drafter.person])
     while limit:
-        with suppress(
-            Unreachable
-        ):  # as in the window: the sentence stays, and the key is pressed again
-            candidate = candidate or queue.next(tally)
-            assert candidate
-            Labeler(project, name).label(candidate.sentence.id, candidate.sentence.id % 3)
-            acknowledge.send(candidate.sentence.id)
-            candidate, limit = None, limit - 1
+        with suppress(Unreachable):  # as in the window, the very same label is sent again
+            if entry is None:
+                candidate = queue.next(tally)
+                assert candidate
+                entry = drafter.label(candidate.sentence.id, candidate.sentence.id % 3)
+            project.save(entry)
+            acknowledge.send(entry.sentence_id)
+            entry, limit = None, limit - 1
 
 
 def kills(scratch: Path, count: int) -> None:
