@@ -8,6 +8,7 @@ import string
 from pathlib import Path
 
 CASES = Path(__file__).with_name("cases")
+FILES = CASES / "files"  # documents, feeds and prices
 VERBS = {
     "negative": ["fell", "slumped", "dropped"],
     "neutral": ["stood", "stayed", "remained"],
