@@ -55,9 +55,9 @@ class Prices:
 
 
 def ticker_key(name: str) -> str:
-    """$brk.b and BRK-B are one ticker, and so are BTC-USD and BTC."""
+    """$brk.b and BRK-B are one ticker, and so are BTC-USD and BTC, and ACME.US and ACME."""
     key = normalize("NFKC", name).strip(" $.").upper().translate(str.maketrans("._/ ", "----"))
-    return key.removesuffix("-USD")
+    return key.removesuffix("-USD").removesuffix("-US")
 
 
 def carried_forward(values: Floats) -> Floats:

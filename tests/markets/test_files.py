@@ -60,7 +60,7 @@ def test_the_whole_bar_is_adjusted(tmp_path):
 
 
 @given(
-    st.lists(st.integers(100_00, 9_000_00), min_size=1, max_size=8),
+    st.lists(st.integers(200_00, 9_000_00), min_size=1, max_size=8),
     st.sampled_from([".,", ",.", ", ", ".'"]),
 )
 def test_any_usual_spelling_of_a_number_is_read(tmp_path_factory, cents, marks):
@@ -81,9 +81,8 @@ def test_any_usual_spelling_of_a_number_is_read(tmp_path_factory, cents, marks):
         ("Date,Close\n2024-01-02,5\n2024-01-03,six\n", "line 3: “six” under Close is not a number"),
         ("Date,Close\n2024-01-02,5\nsoon,6\n", "line 3: “soon” under Date is not a date"),
         ('Date,Close\n2024-01-02,"1,234"\n', "decimals or thousands"),
-        ("Price,Close,Close\nTicker,A,B\nDate,,\n2024-01-02,5,6\n", "side by side"),
         ("Date,Close\n2024-01-02,5\n,6\n", "line 3: “” under Date"),
-        ("Date,AAPL,MSFT\n2024-01-02,5,6\n", "no close column"),
+        ("Date,Bid,Ask\n2024-01-02,5,6\n", "no close column"),
         ("Date,Close\n2024-01-02,14.748.800.659\n2024-01-03,106.25\n", "damaged.*spreadsheet"),
         (
             "Date,Close\n"

@@ -12,6 +12,7 @@ from annotator.formats.charts import Chart, Series, date_ticks, day_numbers
 from annotator.formats.entries import Remarks
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
+from model_core.errors import UserError
 from model_core.markets import selection
 from model_core.markets.news import Scored
 from model_core.markets.prices import Prices
@@ -29,14 +30,16 @@ FIGURES = {
 
 
 def run(scored: Scored, prices: Prices, rules: Rules, remarks: Remarks) -> Backtest:
-    found = selection.backtest(scored, prices, rules)
     names = sorted(set(scored.tickers))
-    if unknown := [
-        name or "(none)"
-        for name, index in zip(names, prices.indices_of(names), strict=True)
-        if index < 0
-    ]:
-        listed = ", ".join(unknown[:8]) + f" and {len(unknown) - 8:,} more" * (len(unknown) > 8)
+    indices = prices.indices_of(names)
+    unknown = [name or "(none)" for name, index in zip(names, indices, strict=True) if index < 0]
+    listed = ", ".join(unknown[:8]) + f" and {len(unknown) - 8:,} more" * (len(unknown) > 8)
+    if unknown and len(names) - len(unknown) == 1:
+        raise UserError(
+            f"A backtest compares tickers, and only one has prices. These lack them: {listed}."
+        )
+    found = selection.backtest(scored, prices, rules)
+    if unknown:
         remarks.refuse(f"the text of tickers that have no prices: {listed}")
     gaps = [a.end for a, b in pairwise(found.periods) if a.end != b.start]
     if gaps:

@@ -1,6 +1,5 @@
-"""Price files, as Yahoo, CoinMarketCap and Investing.com save them, and files of scores."""
+"""Price files, as the usual sites and databases give them, and files of scores."""
 
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -9,8 +8,10 @@ import numpy as np
 
 from annotator.formats import readers, roles
 from annotator.formats.entries import Remarks
-from annotator.formats.markets.columns import SPREADSHEET_ADVICE, Columns
-from annotator.formats.table import Table, as_text
+from annotator.formats.markets import price_layouts
+from annotator.formats.markets.columns import Columns
+from annotator.formats.markets.price_checks import check_leaps
+from annotator.formats.table import Table
 from annotator.formats.values import DateOrder
 from model_core.arrays import Floats, Ints
 from model_core.errors import UserError
@@ -19,26 +20,12 @@ from model_core.markets.prices import DAY, FIELDS, Days, Prices, ticker_key
 
 MAX_CELLS = 60_000_000  # days times tickers
 
-_NAMES = {
-    # yfinance writes its dates under "Price", above two more rows of headings.
-    "date": ("date", "timeopen", "datetime", "timestamp", "day", "time", "price"),
-    "ticker": roles.NAMES["ticker"],
-    "adjusted": ("adj close", "adjusted close", "adjclose", "adj price", "adjusted"),
-    "close": ("close", "close last", "closing price", "last", "price"),
-    "volume": ("volume", "vol"),
-    **{name: (name,) for name in ("open", "high", "low")},
-}
 _SCORE_NAMES = {
     "date": roles.NAMES["date"],
     "ticker": roles.NAMES["ticker"],
     "score": ("score", "sentiment score", "sentiment"),
     "trained": ("trained",),
 }
-_AROUND_A_TICKER = re.compile(
-    r"^coin_|[ _]((stock )?price history|historical data|investing.com|\d+_\d+_\d+-.*coinmarketcap)"
-    r"| \(\d+\)$",
-    re.IGNORECASE,
-)
 
 
 class _Part(NamedTuple):
@@ -65,7 +52,10 @@ def read_prices(
             raise UserError(cause)
 
     parts = [
-        _part(table, order, fields) for each in locations for table in readers.tables(each, refuse)
+        part
+        for each in locations
+        for table in readers.tables(each, refuse)
+        for part in _parts(table, order, fields)
     ]
     if not parts:
         raise UserError(f"There are no price files in {', '.join(locations)}.")
@@ -93,7 +83,8 @@ def read_prices(
                 f"{part.name}: {tickers[columns[row]]} has two different prices on "
                 f"{part.days[row]}."
             )
-    if plain := [part.name for part in parts if not part.is_adjusted]:
+    check_leaps(prices, remarks)
+    if plain := [*dict.fromkeys(part.name for part in parts if not part.is_adjusted)]:
         others = f" and {len(plain) - 1:,} more" * (len(plain) > 1)
         remarks.notice(f"{plain[0]}{others}: no adjusted close, so the close is taken as adjusted.")
     return prices
@@ -102,9 +93,8 @@ def read_prices(
 def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Scored:
     stamps, tickers, scores, trained = list[str](), list[str](), list[Floats](), list[Floats]()
     for table in readers.tables(location, remarks.refuse):
-        found = Columns(
-            table, _columns(table, _SCORE_NAMES, "date", "ticker", "score"), ("score", "trained")
-        )
+        named = price_layouts.named(table, table.columns, _SCORE_NAMES, "date", "ticker", "score")
+        found = Columns(table, named, ("score", "trained"))
         total = len(found)
         found.keep(_is_filled(found, "date") & _is_filled(found, "ticker"))
         found.keep(np.isfinite(found.numbers("score")[0]))
@@ -125,88 +115,57 @@ def read_scores(location: str, order: DateOrder | None, remarks: Remarks) -> Sco
     return Scored(stamps, tickers, np.concatenate(scores), np.concatenate(trained))
 
 
-def _columns(table: Table, known: Mapping[str, tuple[str, ...]], *needed: str) -> dict[str, str]:
-    by_key, found = {roles.key(name): name for name in reversed(table.columns)}, {}
-    for ours, spellings in known.items():
-        if spelling := next((each for each in spellings if each in by_key), None):
-            found[ours] = by_key.pop(spelling)
-    if "adjusted" in found:
-        found.setdefault("close", found["adjusted"])
-    if missing := [name for name in needed if name not in found]:
-        raise UserError(
-            f"{table.name} has no {missing[0]} column. It has {', '.join(table.columns[:12])}."
-        )
-    return found
-
-
-def _is_filled(found: Columns, name: str, blanks: tuple[str, ...] = ("",)) -> Ints:
+def _is_filled(found: Columns, name: str) -> Ints:
     entries, indices = found.coded(name)
-    return np.array([entry not in blanks for entry in entries], bool)[indices]
+    return np.array([entry != "" for entry in entries], bool)[indices]
 
 
-def _part(table: Table, order: DateOrder | None, fields: Sequence[str]) -> _Part:
-    named = _columns(table, _NAMES, "date", "close")
-    present = [name for name in (*fields, "adjusted") if name in named]
-    found = Columns(
-        table, {k: v for k, v in named.items() if k in ("date", "ticker", *present)}, present
-    )
-    found.keep(_is_filled(found, "date", ("Ticker", "Date")))
+def _parts(table: Table, order: DateOrder | None, fields: Sequence[str]) -> list[_Part]:
+    table, date, by_ticker = price_layouts.laid_out(table)
+    wanted = *fields, "adjusted", "factor"
+    numeric = {c: c for named in by_ticker.values() for k, c in named.items() if k in wanted}
+    keys = {"date": date} | ({"ticker": by_ticker[None]["ticker"]} if None in by_ticker else {})
+    found = Columns(table, numeric | keys, numeric)
     if not (is_dated := _is_filled(found, "date")).all():
-        found.keep(is_dated | np.isfinite(found.numbers("close")[0]))  # a price needs its date
-    numbers = dict(zip(present, found.numbers(*present), strict=True))
-    bars = np.stack([numbers.get(name, np.full(len(found), np.nan)) for name in fields])
-    quotes, volume = bars[:4], bars[4:]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        quotes[1:] *= numbers.get("adjusted", bars[0]) / bars[0]
-    quotes[0] = numbers.get("adjusted", bars[0])
-    quotes[(quotes <= 0) | np.isinf(quotes)] = np.nan  # a 0 is how some files spell a gap
-    volume[volume < 0] = np.nan
+        closes = found.numbers(*(named["close"] for named in by_ticker.values()))
+        found.keep(is_dated | np.isfinite(np.stack(closes)).any(0))  # a price needs its date
+    numbers = dict(zip(numeric, found.numbers(*numeric), strict=True))
     stamps, indices = found.dates("date", order)
     days = np.array([stamp[:10] for stamp in stamps], "datetime64[D]")[indices]
-    if "ticker" in found.names:
-        tickers, indices = found.coded("ticker")
+    parts = []
+    for ticker, named in by_ticker.items():
+        tickers, indices = (
+            ([ticker], np.zeros(len(found), int)) if ticker else found.coded("ticker")
+        )
         if "" in tickers:
             found.refuse("ticker", "", "a ticker")
-    else:
-        tickers, indices = [_only_ticker(table)], np.zeros(len(found), int)
-    priced = np.isfinite(bars[0])
-    if not priced.any():
-        raise UserError(f"{table.name} has no prices.")
-    part = _Part(
-        table.name, tickers, indices[priced], days[priced], bars[:, priced], "adjusted" in numbers
-    )
-    _refuse_ruined(part)
-    return part
-
-
-def _only_ticker(table: Table) -> str:
-    """From yfinance's row of tickers, or else from the name of the sheet or the file."""
-    _, first = next(table.lines(), (0, {}))
-    heading, *cells = (list(first.values()) if isinstance(first, dict) else []) or [""]
-    if heading == "Ticker" and (names := set(map(as_text, cells)) - {""}):
-        if len(names) > 1:
+        own = {field: numbers[column] for field, column in named.items() if column in numbers}
+        if roles.key(named["close"]) in ("prc", "dlyprc"):  # CRSP's sign marks a day with no trade
+            own["close"] = np.abs(own["close"])
+        bars = _bars(own, fields)
+        for row in np.flatnonzero(bars[0] < 0)[:1]:
             raise UserError(
-                f"{table.name} has tickers side by side. Save a file for each, or one row for "
-                "each ticker and day."
+                f"{table.name}: {tickers[indices[row]]} has a price below zero on {days[row]}."
             )
-        return names.pop()
-    sheet = re.search(r"\[(.+)\]$", table.name)
-    return _AROUND_A_TICKER.sub("", sheet[1] if sheet else Path(table.name).stem)
+        quotes, volume = bars[:4], bars[4:]
+        quotes[(quotes <= 0) | np.isinf(quotes)] = np.nan  # a 0 is how some files spell a gap
+        volume[volume < 0] = np.nan
+        if (priced := np.isfinite(bars[0])).any():
+            rows = indices[priced], days[priced], bars[:, priced]
+            parts.append(_Part(table.name, tickers, *rows, bool({"adjusted", "factor"} & set(own))))
+    if not parts:
+        raise UserError(f"{table.name} has no prices.")
+    return parts
 
 
-def _refuse_ruined(part: _Part) -> None:
-    """A spreadsheet set for decimal commas turns 147.488 into 147488, in some cells and not
-    others."""
-    close = part.bars[0]
-    steps = close[1:] / close[:-1]
-    absurd = np.append(
-        (part.indices[1:] == part.indices[:-1]) & ((steps > 100) | (steps < 0.01)), False
-    )
-    if absurd.mean() > 0.02 and absurd.sum() > 2:
-        raise UserError(
-            f"{part.name} is damaged: on {absurd.mean():.0%} of its days, such as "
-            f"{part.days[absurd][0]}, the close leaps a hundredfold. {SPREADSHEET_ADVICE}"
-        )
+def _bars(numbers: Mapping[str, Floats], fields: Sequence[str]) -> Floats:
+    """[field, row], adjusted."""
+    close = numbers["close"]
+    bars = np.stack([numbers.get(name, np.full(len(close), np.nan)) for name in fields])
+    with np.errstate(divide="ignore", invalid="ignore"):
+        bars[0] = numbers.get("adjusted", close / numbers.get("factor", 1))
+        bars[1:4] *= bars[0] / close
+    return bars
 
 
 def _distinct(days: Days) -> Days:
