@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PySide6.QtGui import QPainter, QPdfWriter
 
-from annotator.formats.documents import prose
+from annotator.formats.documents import splitting
 from annotator.formats.documents.pdf import _LIGATURES
 from model_core.errors import UserError
 from tests.formats.test_tables import read
@@ -40,7 +40,7 @@ def test_hard_wrapping_at_any_width_changes_nothing(tmp_path, width):
 
 @given(st.text('ab A.?"1,。売', max_size=80))
 def test_splitting_neither_loses_nor_invents_text(text):
-    assert "".join("".join(prose.split(text)).split()) == "".join(text.split())
+    assert "".join("".join(splitting.split(text)).split()) == "".join(text.split())
 
 
 def test_bullets_times_and_run_in_headings(tmp_path):
@@ -52,6 +52,7 @@ def test_bullets_times_and_run_in_headings(tmp_path):
         "Sales rose a lot.",
         "Costs fell too.",
         "We meet at 2 p.m. Pacific time today.",
+        "Filed herewith.",
     ]
 
 

@@ -6,7 +6,16 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 from annotator.formats import limits
-from annotator.formats.documents import prose, transcripts
+from annotator.formats.about import Document, Piece
+from annotator.formats.documents import (
+    articles,
+    edgar,
+    facts,
+    markup,
+    splitting,
+    structure,
+    transcripts,
+)
 from annotator.formats.table import MAX_SENTENCE_LENGTH, Cells, Fault, Line, Table, TextFile
 from annotator.formats.tables import delimited, grid
 from model_core.agreement import PHRASEBANK
@@ -18,6 +27,7 @@ _FASTTEXT = re.compile(r"__label__(?P<label>\S+)\s+(?P<text>.+)")
 _TREE = re.compile(r"\([0-4] .*\)")
 _TIER = re.compile(r"(50|66|75|All)Agree", re.IGNORECASE)
 _MAX_ITEM = 1000  # a longer line of a list is a paragraph
+_MAX_DATED_LIST = 20_000  # lines; a longer one is an archive, and no document
 
 Lines = Callable[[], Iterator[str]]
 
@@ -33,7 +43,11 @@ def read(file: TextFile) -> Iterator[Table]:
     def mostly(pattern: re.Pattern[str]) -> bool:
         return sum(bool(pattern.fullmatch(line)) for line in filled) > len(filled) / 2
 
-    if mostly(_PHRASEBANK):
+    if edgar.is_submission(file):
+        yield from edgar.read(file)
+    elif markup.is_html(file.start()):
+        yield from markup.read_html(file)
+    elif mostly(_PHRASEBANK):
         yield _phrasebank(name, lines)
     elif mostly(_FASTTEXT):
         yield _by_line(name, lines, ["text", "label"], lambda text: _match(_FASTTEXT, text))
@@ -42,11 +56,14 @@ def read(file: TextFile) -> Iterator[Table]:
         yield replace(roots, phrases=_by_line(name, lines, roots.columns, tree_nodes).lines)
     elif delimiter := _table_delimiter(sample):
         yield delimited.table(name, lines, delimiter)
-    elif _is_list(filled):
-        yield _by_line(name, lines, ["text"], _items)
+    elif not _is_list(filled):
+        yield from structure.tables(name, (Piece(t.strip()) for t in lines()), is_wrapped=True)
+    elif (named := facts.of_name(name)).date and file.line_count() < _MAX_DATED_LIST:
+        items = (item for line in lines() if line.strip() for item in _items(line.strip()))
+        pieces = [Piece(item, turn=number) for number, item in enumerate(items, 1)]
+        yield structure.table(name, Document(named, pieces))
     else:
-        pieces = prose.collected(name, (prose.Piece(line.strip()) for line in lines()))
-        yield prose.document(name, prose.unwrapped(list(transcripts.attributed(pieces))))
+        yield _by_line(name, lines, ["text"], lambda text: [{"text": t} for t in _items(text)])
 
 
 def tier_of(name: str) -> int | None:
@@ -90,8 +107,8 @@ def _match(pattern: re.Pattern[str], text: str, tier: int | None = None) -> list
     return [found.groupdict() | ({"agreement": tier} if tier else {})]
 
 
-def _items(text: str) -> list[Cells | Fault]:
-    return [{"text": part} for part in (prose.split(text) if len(text) > _MAX_ITEM else [text])]
+def _items(line: str) -> list[str]:
+    return splitting.split(line) if len(line) > _MAX_ITEM else [line]
 
 
 def _by_line(
@@ -125,12 +142,14 @@ def _table_delimiter(sample: list[str]) -> str | None:
 def _is_list(lines: list[str]) -> bool:
     """One sentence or headline to a line, rather than paragraphs, wrapped or not."""
     continued = sum(
-        line.split()[0].islower() and not prose.is_finished(previous) and not previous[0].islower()
+        line.split()[0].islower()
+        and not splitting.is_finished(previous)
+        and not previous[0].islower()
         for previous, line in pairwise(lines)
     )
-    pieces = [prose.Piece(line) for line in lines]
-    spoken = any(piece.speaker for piece in transcripts.attributed(pieces))
+    pieces = [Piece(line) for line in lines]
+    has_parts = transcripts.attributed(pieces) or articles.separated(pieces)
     ruled = sum(set(line) <= set("=-_* ") for line in lines) > 1
-    alone = sum(len(line) for line in lines if len(prose.split(line)) == 1)
+    alone = sum(len(line) for line in lines if len(splitting.split(line)) == 1)
     is_wrapped = continued > 0.06 * len(lines)
-    return not (is_wrapped or spoken or ruled) and alone >= 0.8 * sum(map(len, lines))
+    return not (is_wrapped or has_parts or ruled) and alone >= 0.8 * sum(map(len, lines))
