@@ -67,6 +67,7 @@ analysis = Analysis(
         (str(ROOT / "assets" / "*.*"), "annotator/_assets"),
         (str(ROOT / "annotator/store/migrations"), "annotator/store/migrations"),  # read as files
         (str(ROOT / "LICENSE"), "."),
+        *collect_data_files("pptx"),
         *collect_data_files("kernels"),  # which transformers imports
         *copy_metadata("finlabel", recursive=True),  # versions that libraries check, and licences
     ],

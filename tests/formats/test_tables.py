@@ -329,7 +329,7 @@ def test_an_oversized_file_is_refused_unread(tmp_path):
         read(tmp_path / "huge.xlsx")
 
 
-@pytest.mark.parametrize("suffix", sorted(readers.READERS))
+@pytest.mark.parametrize("suffix", sorted(readers.SUFFIXES))
 @pytest.mark.parametrize(
     "content", [b"", b"\n\n", bytes(range(256)) * 4, b"PK\3\4 broken", b"%PDF-1.4 broken"]
 )

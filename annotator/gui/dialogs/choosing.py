@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 
 from annotator import files
 from annotator.core.project import outputs
-from annotator.formats.readers import READERS
+from annotator.formats.readers import SUFFIXES
 from annotator.formats.writers import write_tables
 from annotator.formats.writers.sheet import Sheet
 from annotator.gui import preferences
@@ -27,7 +27,7 @@ def last_folder() -> Path:
 
 
 def files_to_read(parent: QWidget, kinds: str = "") -> list[str]:
-    kinds = kinds or f"Tables and documents ({' '.join(f'*{suffix}' for suffix in READERS)})"
+    kinds = kinds or f"Tables and documents ({' '.join(f'*{suffix}' for suffix in SUFFIXES)})"
     names, _ = QFileDialog.getOpenFileNames(
         parent, "Choose files", str(last_folder()), f"{kinds};;All files (*)"
     )

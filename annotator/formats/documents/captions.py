@@ -1,0 +1,49 @@
+"""WebVTT and SubRip captions, whose sentences run on from one cue to the next."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from annotator.formats import limits
+from annotator.formats.about import Facts, Piece
+from annotator.formats.documents import structure
+from annotator.formats.documents.prose import is_title
+from annotator.formats.table import Table, TextFile
+
+_VOICE = re.compile(r"<v(?:\.[\w.]+)? ([^<>]{1,100})>")
+_NAMED = re.compile(r"(?:>> *|- )?(\w[\w.'’-]*(?: \w[\w.'’-]*){0,3}): +")
+_TAG = re.compile(r"</?[\w:.]+[^<>]{0,100}>")
+
+
+def read(file: TextFile) -> Iterator[Table]:
+    limits.DOCUMENT_PARTS.check(file.name, file.line_count())
+    turns: list[tuple[str, list[str]]] = []
+    for line in _spoken(file):
+        voice = _VOICE.search(line)
+        text = html.unescape(_TAG.sub("", line)).strip()
+        name = html.unescape(voice[1]) if voice else ""
+        if not voice and (named := _NAMED.match(text)) and is_title(named[1]):
+            name, text = named[1], text[named.end() :]
+        elif text.startswith(">>"):  # someone else, who is not named
+            name, text = "Unidentified Speaker", text.lstrip("> ")
+        if not turns or (name and name != turns[-1][0]):
+            turns.append((name, []))
+        if text not in turns[-1][1][-1:]:  # rolling captions show each line twice
+            turns[-1][1].append(text)
+    return structure.tables(file.name, _pieces(turns), known=Facts(kind="call"))
+
+
+def _spoken(file: TextFile) -> Iterator[str]:
+    is_in_cue = False
+    for line in map(str.strip, file.lines()):
+        if is_in_cue and line:
+            yield line
+        else:
+            is_in_cue = "-->" in line
+
+
+def _pieces(turns: list[tuple[str, list[str]]]) -> Iterator[Piece]:
+    for name, lines in turns:
+        if name:
+            yield Piece(name, speaker=name)
+        yield Piece(" ".join(lines))
