@@ -1,6 +1,7 @@
 """The bundle file: gzipped JSON Lines, with a header and then one line for each sentence.
 
-Format 2 added people's ids, the overlap, and each annotation's source. Format 1 reads as it is.
+Format 2 added people's ids, the overlap, each annotation's source, and each row's role, section and
+boilerplate mark. Format 1 reads as it is.
 """
 
 import gzip
@@ -58,12 +59,15 @@ class BundleRow(Struct, omit_defaults=True):
     extra: _Text | None = None
     before_id: _Id | None = None
     after_id: _Id | None = None
+    role: Literal["management", "analyst", "operator"] | None = None
+    section: _Text | None = None
+    boilerplate: bool = False
 
 
 class Act(Struct, omit_defaults=True):
     id: _Text
     annotator: _Text
-    kind: Literal["label", "skip", "retract", "decision", "flag", "note"]
+    kind: Literal["label", "skip", "retract", "decision", "flag", "note", "boilerplate"]
     value: float | None = None
     agreement: Literal[50, 66, 75, 100] | None = None
     note: _Text | None = None

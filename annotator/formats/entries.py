@@ -10,6 +10,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from annotator.formats import roles, values
+from annotator.formats.about import SPEAKER_ROLES
 from annotator.formats.layout import Choices, Layout, label_value
 from annotator.formats.table import (
     MAX_SENTENCE_LENGTH,
@@ -35,6 +36,10 @@ class Place(NamedTuple):
     date: str | None = None
     ticker: str | None = None
     extra: str | None = None
+    role: str | None = None
+    section: str | None = None
+    boilerplate: bool = False
+    turn: int | None = None
 
 
 class Opinion(NamedTuple):
@@ -94,9 +99,11 @@ def entries(
         raise layout.question
     for remark in table.left_out:
         remarks.notice(f"{table.name}: {remark}")
-    scores = [name for name in table.columns if roles.key(name) == roles.SCORE_NAMES[0]]
-    if scores and "label" not in layout.columns and "label" not in choices.columns:
-        remarks.notice(f"{table.name}: {scores[0]} gives labels only in a project that has scores")
+    for name in layout.unread if choices.columns.get("label") != "" else ():
+        if roles.key(name) == roles.SCORE_NAMES[0] and "label" not in layout.columns:
+            remarks.notice(f"{table.name}: {name} gives labels only in a project that has scores")
+        else:
+            remarks.notice(f"{table.name}: {name} looks like labels, but is only kept as a column")
     if "cut_short" in table.columns and layout.columns.get("label") == "label":
         remarks.notice(
             f"{table.name}: its labels are a model’s predictions, and now count as true."
@@ -147,7 +154,14 @@ class _Reader:
         self.scheme = scheme
         self.choices = choices
         self.notices: list[str] = []
-        ignored = roles.BOOKKEEPING if is_export(table, layout) else set()
+        is_ours = is_export(table, layout)
+        # Anyone else's "section" or "role" may mean something else, and is one more column.
+        self.has_structure = bool(table.document or is_ours) and "boilerplate" in table.columns
+        self.is_document = table.document is not None
+        self.numbers_people = "annotation_id" in table.columns  # as Label Studio's flat files do
+        ignored = roles.BOOKKEEPING if is_ours else set()
+        if self.has_structure:
+            ignored = ignored | {"role", "section", "boilerplate", "turn"}
         if choices.columns.get("label") == "":
             ignored = ignored | {
                 n for n in table.columns if roles.role_of(n) in ("label", "agreement")
@@ -155,7 +169,9 @@ class _Reader:
         self.others = [n for n in table.columns if n not in {*self.columns.values(), *ignored}]
         placing = self.columns.keys() & {"document", "page", "speaker", "date", "ticker"}
         self.document = table.name
-        self.fixed_place = None if placing or self.others else Place(table.name)
+        self.fixed_place = (
+            None if placing or self.others or self.has_structure else Place(table.name)
+        )
         self.opinionated = bool(self.columns.keys() & _OPINIONS)
         self.value_of = lru_cache(4096)(self._value_of)
 
@@ -199,11 +215,20 @@ class _Reader:
                 extra[self.columns["page"]] = typed
         document = found.get("document") or self.document
         speaker, ticker = found.get("speaker") or None, found.get("ticker") or None
-        return Place(document, page, speaker, date, ticker, json.dumps(extra) if extra else None)
+        place = document, page, speaker, date, ticker, json.dumps(extra) if extra else None
+        return Place(*place, *self._structure(cells)) if self.has_structure else Place(*place)
+
+    def _structure(self, cells: Cells) -> tuple[str | None, str | None, bool, int | None]:
+        role, section, mark = (as_text(cells.get(n)) for n in ("role", "section", "boilerplate"))
+        turn = cells["turn"] if self.is_document else None
+        section = whole_characters(section.replace("\0", ""))
+        return role if role in SPEAKER_ROLES else None, section or None, values.is_yes(mark), turn
 
     def _opinion(self, found: dict[str, str]) -> Opinion | None:
         value = self.value_of(found.get("label", ""))
         name = " ".join(found.get("annotator", "").split())
+        if self.numbers_people and name.isdecimal():
+            name = f"Label Studio user {name}"
         agreement = None
         if (typed := found.get("agreement")) and not (agreement := values.parse_agreement(typed)):
             self.notices.append(f"“{typed}” is not an agreement level, so it is left unstated")

@@ -1,22 +1,24 @@
 """Working out what a table's columns mean, and asking where that cannot be known."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from statistics import fmean
 
 from annotator.errors import UnclearLabels, UnclearText
 from annotator.formats import roles, values
+from annotator.formats.about import Correction
 from annotator.formats.roles import Role
 from annotator.formats.table import MAX_SENTENCE_LENGTH, Fault, Table, as_text
 from model_core.errors import UserError
-from model_core.schemes import Scheme, plain
+from model_core.schemes import FIVE_CLASS, Scheme, plain
 from model_core.texts import Split, is_shown_id
 
 _SAMPLE = 200
 _LABEL_SAMPLE = 20_000
 _MAX_LABEL_NAMES = 20
+_LABEL_WORDS = {"label", "labels", "sentiment", "polarity", "annotations", "completions"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Choices:
     split_sentences: bool = False  # the text column holds whole articles
     phrases: bool = False  # take every node of a sentiment tree, not only its root
     encoding: str | None = None  # of text files, by any name that Python knows
+    corrections: Mapping[str, Correction] = field(default_factory=dict)  # by name; "" is for all
 
     def __post_init__(self) -> None:
         if unknown := set(self.columns) - set(roles.NAMES):
@@ -43,6 +46,11 @@ class Choices:
                     f"“{self.encoding}” is not a text encoding. Try utf-8, cp1252 or utf-16."
                 ) from error
 
+    def with_facts(self, **facts: str | None) -> "Choices":
+        """Such as a ticker or a date that goes for all of the files."""
+        stated = Correction({name: value for name, value in facts.items() if value}).checked()
+        return replace(self, corrections={**self.corrections, "": stated}) if stated.facts else self
+
     def without_labels(self) -> "Choices":
         unread: dict[Role, str] = {"label": "", "agreement": "", "skipped": ""}
         return replace(self, columns={**self.columns, **unread})
@@ -54,6 +62,7 @@ class Layout:
     labels: dict[str, float | None]  # the label column's usual entries, and what each stands for
     date_order: values.DateOrder | None
     question: UserError | None  # what must be answered before the table can be read
+    unread: Sequence[str] = ()  # columns that look like labels, and are not taken for them
 
 
 def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
@@ -98,7 +107,9 @@ def guess(table: Table, scheme: Scheme, choices: Choices) -> Layout:
         order, example = values.date_order(_entries(table, columns["date"]), _LABEL_SAMPLE)
     if example:
         questions.append(values.unclear_order(table.name, example))
-    return Layout(columns, labels, order, questions[0] if questions else None)
+    rest = {name: cells for name, cells in sample.items() if name not in columns.values()}
+    unread = [name for name, cells in rest.items() if _is_label_like(name, cells)]
+    return Layout(columns, labels, order, questions[0] if questions else None, unread)
 
 
 def label_value(text: str, scheme: Scheme, choices: Choices) -> float | None:
@@ -118,6 +129,14 @@ def _sample(table: Table) -> dict[str, list[str]]:
                 if text := as_text(cells.get(name)):
                     texts.append(text[:MAX_SENTENCE_LENGTH])
     return sample
+
+
+def _is_label_like(name: str, cells: list[str]) -> bool:
+    if not cells or name.startswith("source_"):  # which an export of ours set aside before
+        return False
+    is_named = bool(_LABEL_WORDS.intersection(roles.key(name).split()))
+    are_classes = (not values.is_number(c) and FIVE_CLASS.find(c) is not None for c in cells)
+    return is_named or fmean(are_classes) > 0.8
 
 
 def _mapped(text: str, choices: Choices) -> bool:

@@ -1,7 +1,7 @@
 """The column names that people use for each thing that FinLabel understands."""
 
 import re
-from functools import lru_cache
+from collections.abc import Collection
 from typing import Literal
 
 Role = Literal[
@@ -36,7 +36,10 @@ NAMES: dict[Role, tuple[str, ...]] = {
     "annotator": ("annotator", "annotator id", "coder", "labeler", "labeller", "rater"),
     "target": ("target", "entity", "target entity"),
     "split": ("split",),
-    "date": ("date", "datetime", "published", "published at", "publish date", "timestamp"),
+    "date": (
+        *("date", "datetime", "published", "published at", "publish date", "timestamp"),
+        *("publishedat", "pubdate", "time published"),
+    ),
     "ticker": ("ticker", "symbol", "stock"),
     "document": ("document", "doc", "file", "filename"),
     "page": ("page",),
@@ -76,8 +79,12 @@ def heading_of(name: str) -> str | None:
     return key(name) if key(name) in _HEADINGS else role_of(name)
 
 
-@lru_cache(1024)
-def exported_name(column: str) -> str:
+def exported_names(columns: Collection[str], ours: Collection[str] = ()) -> dict[str, str]:
     """An imported column must not pass for one of ours when the export is read again."""
-    is_ours = role_of(column) or column in (*BOOKKEEPING, VOTES)
-    return f"source_{column}" if is_ours else column
+    taken = {*BOOKKEEPING, VOTES, *ours}
+    return {n: set_aside(n, columns) if role_of(n) or n in taken else n for n in columns}
+
+
+def set_aside(column: str, others: Collection[str]) -> str:
+    name = f"source_{column}"
+    return set_aside(name, others) if name in others else name

@@ -2,21 +2,24 @@
 
 import codecs
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, time
 from functools import partial
-from io import TextIOWrapper
+from io import BytesIO, TextIOWrapper
 from json import dumps
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import chardet
 
 from annotator.errors import WrongEncoding
 from annotator.formats import limits
 from model_core.errors import UserError
+
+if TYPE_CHECKING:
+    from annotator.formats.about import Document
 
 MAX_SENTENCE_LENGTH = 10_000  # characters
 MAX_ROWS = limits.ROWS.most  # in one import
@@ -27,6 +30,9 @@ _ENCODINGS = [
     *("cp1252", "cp1251", "cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
 ]
 _MAX_BYTES = 1_000_000_000  # that chardet is given, and so holds in memory
+# Text that was copied from a PDF or a terminal has a few, and chardet would call it binary.
+_CONTROLS = bytes([*range(1, 9), 11, *range(14, 32)])
+_AS_SPACES = bytes.maketrans(_CONTROLS, b" " * len(_CONTROLS))
 
 
 class Fault(NamedTuple):
@@ -61,6 +67,9 @@ class Table:
     phrases: Callable[[], Iterator[Line]] | None = None  # every node, where the lines are trees
     raw: Raw | None = None
     encoding: str | None = None  # None unless it was read from text
+    document: "Document | None" = None  # where the lines are one document's sentences
+    types: Mapping[str, str] = field(default_factory=dict)  # of its columns: see `column_types`
+    arrow_types: Mapping[str, Any] = field(default_factory=dict)
 
 
 def as_text(cell: Any) -> str:
@@ -97,7 +106,7 @@ class TextFile:
         def opener() -> BinaryIO:
             return path.open("rb")
 
-        encoding = encoding or encoding_of(path.name, opener, path.stat().st_size)
+        encoding = encoding or encoding_of(path.name, opener)
         return cls(path.name, opener, encoding, path)
 
     def lines(self) -> Iterator[str]:
@@ -140,10 +149,12 @@ class TextFile:
             ) from error
 
 
-def encoding_of(name: str, opener: Callable[[], BinaryIO], size: int) -> str:
-    with opener() as file:
+def encoding_of(name: str, opener: Callable[[], BinaryIO]) -> str:
+    with opener() as file, BytesIO() as content:
+        while content.tell() < _MAX_BYTES and (block := file.read(2**20)):
+            content.write(block.translate(_AS_SPACES))
         found = chardet.detect(
-            file.read(min(size, _MAX_BYTES)),
+            content.getvalue(),
             max_bytes=sys.maxsize,  # with a smaller number, chardet makes a second copy
             include_encodings=_ENCODINGS,
             prefer_superset=False,

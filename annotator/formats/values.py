@@ -32,6 +32,7 @@ _ZONES = {
     }.items()
 }
 _SERIAL = re.compile(r"[345]\d{4}(\.\d+)?")
+_SINCE_1970 = re.compile(r"(1\d{9})(\d{3}|\.\d+)?")  # in seconds or milliseconds, from 2001 to 2033
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+([.,]\d*)?|[.,]\d+)%?")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _SPLITS: dict[str, Split] = {
@@ -100,6 +101,8 @@ def parse_date(text: str, order: DateOrder | None = None) -> str | None:
     if _SERIAL.fullmatch(text):  # a spreadsheet's day number, from 1982 to 2064
         seconds = round(float(text) * 86_400)
         text = (datetime(1899, 12, 30) + timedelta(seconds=seconds)).isoformat()
+    elif found := _SINCE_1970.fullmatch(text):
+        return datetime.fromtimestamp(int(found[1]), UTC).isoformat()
     try:
         moment = datetime.fromisoformat(text)
     except ValueError:

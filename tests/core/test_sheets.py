@@ -181,8 +181,9 @@ def test_a_vote_changed_in_label_studio_is_its_annotators(project, export):
     for name in ("one", "two"):
         Labeler(project, name).label(ROSE, 0)
     tasks = json.loads((path := export("out.json")).read_bytes())
-    theirs = next(a for a in tasks[0]["annotations"] if a["completed_by"]["email"] == "two")
-    theirs["result"][0]["value"]["choices"] = ["neutral"]
+    results = (each["result"][0] for each in tasks[0]["annotations"])
+    theirs = next(each for each in results if each["meta"]["annotator"] == "two")
+    theirs["value"]["choices"] = ["neutral"]
     path.write_text(json.dumps(tasks))
     back(project, path)
     assert said(project) == {("one", "label"): 0, ("two", "label"): 1}

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,23 @@ def read_parquet(path: Path) -> Iterator[Table]:
     described = json.loads((schema.metadata or {}).get(b"huggingface", "{}"))
     features = described.get("info", {}).get("features", {})
     columns = [name for name in schema.names if not name.startswith("__index_level")]
-    yield _table(path.name, columns, rows, features)
+    typed = {name: schema.field(name).type for name in columns if schema.names.count(name) == 1}
+    typed = {name: kind for name, kind in typed.items() if "names" not in features.get(name, ())}
+    types = {name: found for name, kind in typed.items() if (found := _pandas_type(kind))}
+    yield replace(_table(path.name, columns, rows, features), types=types, arrow_types=typed)
+
+
+def _pandas_type(kind: Any) -> str | None:
+    """None for what is text already. See `column_types`."""
+    from pyarrow import types
+
+    if types.is_nested(kind):
+        return "json"
+    if types.is_decimal(kind):
+        return "Decimal"
+    if types.is_date(kind):
+        return "date"
+    return f"{kind}[pyarrow]" if types.is_primitive(kind) and not types.is_null(kind) else None
 
 
 @contextmanager

@@ -17,6 +17,8 @@ _NONE = "\x1f"  # the delimiter of a file with one column
 _SAMPLE_LINES = 300
 _REREADS = 5  # of the average line, in search of the ends of quotes
 
+csv.field_size_limit(2_000_000)  # characters; a cell may hold a whole report
+
 
 def read(file: TextFile) -> Iterator[Table]:
     limits.CSV_LINES.check(file.name, file.line_count())
@@ -95,10 +97,13 @@ def parse(lines: Iterable[str], delimiter: str, name: str = "The file") -> Itera
             for cells in csv.reader(
                 feed(), delimiter=delimiter, strict=True, skipinitialspace=True
             ):
-                yield (
-                    number,
-                    [values.undefuse(cell) for cell in cells] if "'" in "".join(taken) else cells,
-                )
+                if len(taken) > 1 and _are_rows(taken, delimiter, len(cells)):
+                    split = (line.rstrip("\r\n").split(delimiter) for line in taken)
+                    yield from enumerate(split, number)
+                elif "'" in "".join(taken):
+                    yield number, [values.undefuse(cell) for cell in cells]
+                else:
+                    yield number, cells
                 number += len(taken)
                 taken.clear()
             return
@@ -112,6 +117,16 @@ def parse(lines: Iterable[str], delimiter: str, name: str = "The file") -> Itera
             number += 1
             again.extendleft(reversed(taken[1:]))
             taken.clear()
+
+
+def _are_rows(lines: list[str], delimiter: str, width: int) -> bool:
+    """Whether two stray quotes have paired up, across lines that are each a whole row."""
+    rows = [line.split(delimiter) for line in lines if line.strip()]
+    if width < 2 or any(len(cells) < width for cells in rows):
+        return False
+    ends = ((cells[0].strip(), cells[-1].strip()) for cells in rows)
+    are_labeled = (any(FIVE_CLASS.find(cell) is not None for cell in pair) for pair in ends)
+    return (delimiter == "\t" and all(len(cells) == width for cells in rows)) or all(are_labeled)
 
 
 def _literally(line: str, delimiter: str) -> list[str] | Fault:

@@ -2,17 +2,14 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
-from io import BytesIO
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import Any
 
-from annotator.formats import archives, limits
-from annotator.formats.table import Fault, Line, Table, TextFile, encoding_of
-from annotator.formats.tables import delimited
-from annotator.formats.tables.tools import flattened
+from annotator.formats import limits
+from annotator.formats.table import Fault, Line, Table, TextFile
+from annotator.formats.tables.tools import ANSWER, flattened
 from model_core.errors import UserError
 
 Numbered = Iterator[tuple[int, Any]]
@@ -54,39 +51,25 @@ def read_whole(file: TextFile) -> Iterator[Table]:
     yield _by_line(file)
 
 
-def read_archive(path: Path, encoding: str | None) -> Iterator[Table]:
-    """doccano's export: a JSONL or CSV file for each user, or one called "all"."""
-    files = []
-    for member, content in archives.unpacked(path, limits.UNPACKED, _is_export):
-        name, opener = f"{path.name}/{Path(member).name}", partial(BytesIO, content)
-        if content.strip() not in (b"", b"[]"):  # a user who has approved nothing
-            files.append(
-                TextFile(name, opener, encoding or encoding_of(name, opener, len(content)))
-            )
-    if not files:
-        raise UserError(f"{path.name} is not a doccano export. Unpack it, and import the folder.")
-    limits.LINES.check(path.name, sum(file.line_count() for file in files))
-    loaded = [file for file in files if file.name.endswith(".json") or _is_array(file)]
-    limits.JSON_ITEMS.check(path.name, sum(file.count(_BEFORE_AN_ITEM) for file in loaded))
-    for file in files:
-        member_path = Path(file.name)
-        for table in _IN_ARCHIVES[member_path.suffix](file):
-            table = replace(table, encoding=file.encoding)
-            yield table if member_path.stem == "all" else _signed(table, member_path.stem)
-
-
-_IN_ARCHIVES = {".csv": delimited.read, ".jsonl": read_lines, ".json": read_whole}
-
-
-def _is_export(member: str) -> bool:
-    return Path(member).suffix in _IN_ARCHIVES and not Path(member).name.startswith(".")
+def check_together(name: str, members: Mapping[PurePosixPath, bytes]) -> None:
+    """An archive's files are all held at once, and so share the limits of one."""
+    limits.LINES.check(name, sum(content.count(b"\n") for content in members.values()))
+    loaded = (
+        content
+        for member, content in members.items()
+        if member.suffix.lower() == ".json" or content.lstrip()[:1] == b"["
+    )
+    limits.JSON_ITEMS.check(name, sum(each.count(m) for each in loaded for m in _BEFORE_AN_ITEM))
 
 
 def _is_array(file: TextFile) -> bool:
     return file.start().lstrip().startswith("[")
 
 
-def _signed(table: Table, annotator: str) -> Table:
+def signed_if_doccano(table: Table, annotator: str) -> Table:
+    if annotator == "all" or not {"id", "text", "label"} <= set(table.columns):
+        return table
+
     def lines() -> Iterator[Line]:
         for number, cells in table.lines():
             yield number, cells if isinstance(cells, Fault) else {"annotator": annotator} | cells
@@ -126,7 +109,13 @@ def _records_in(value: Any) -> Iterable[Any]:
     ):
         return (dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True))
     wrapped = [part for part in lists if isinstance(part[0], dict)]
-    return wrapped[0] if len(wrapped) == 1 and not {"text", "annotations"} & set(value) else [value]
+    if len(wrapped) != 1 or {"text", "annotations"} & set(value):
+        return [value]
+    if isinstance(stream := value.get("symbol"), dict):  # StockTwits names it once, for all
+        return [
+            {"symbols": [stream]} | each if isinstance(each, dict) else each for each in wrapped[0]
+        ]
+    return wrapped[0]
 
 
 def _table(name: str, records: Callable[[], Numbered], unit: str) -> Table:
@@ -144,4 +133,26 @@ def _table(name: str, records: Callable[[], Numbered], unit: str) -> Table:
             limits.COLUMNS.check(name, len(columns))
     if not columns:
         raise UserError(f"{name} has no records that can be read.{fault or ''}")
-    return Table(name, list(columns), lines, unit=unit)
+    return _with_answers_named(Table(name, list(columns), lines, unit=unit))
+
+
+def _with_answers_named(table: Table) -> Table:
+    """One question's answers are the labels. Several are columns, of which one is then chosen."""
+    names = {name: name.removeprefix(ANSWER) for name in table.columns if name.startswith(ANSWER)}
+    if not names:
+        return table
+    columns, remarks = table.columns, table.left_out
+    if len(names) == 1:
+        names = dict.fromkeys(names, "label")
+    else:
+        columns = [name for name in columns if name != "label"]
+        remarks += (f"of its questions ({', '.join(names.values())}), only one gives labels",)
+
+    def lines() -> Iterator[Line]:
+        for number, cells in table.lines():
+            if not isinstance(cells, Fault):
+                cells = cells | {new: cells[old] for old, new in names.items() if old in cells}
+            yield number, cells
+
+    columns = [*dict.fromkeys(names.get(name, name) for name in columns)]
+    return replace(table, columns=columns, lines=lines, left_out=remarks)

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotator.formats.table import Cells, Fault
+from annotator.formats.tables import news
 
+ANSWER = "\0"  # before the name of one of Label Studio's questions
 _MAX_CELLS = 1_000_000  # in one task: each annotation's row repeats all of its data
 
 
@@ -23,6 +25,10 @@ def flattened(record: Any) -> list[Cells | Fault]:
             return [_prodigy(record)]
         if "sentence" in record and isinstance(record.get("info"), list):
             return list(_fiqa(record))
+        if news.is_story(record):
+            return news.rows(record)
+        if _has_label_ids(record):
+            return list(_old_doccano(record))
         return [_general(record)]
     except (AttributeError, KeyError, TypeError) as error:
         return [Fault(f"it is not laid out as its tool writes it ({error})")]
@@ -44,18 +50,42 @@ def _label_studio(task: Cells) -> Iterator[Cells | Fault]:
             yield data
             continue
         results = annotation.get("result") or []
-        choices = [part["value"]["choices"] for part in results if part.get("type") == "choices"]
-        numbers = [part["value"]["number"] for part in results if part.get("type") == "number"]
+        skipped = bool(annotation.get("was_cancelled"))
+        answers = {
+            ANSWER + part.get("from_name", ""): _only(part["value"][part["type"]])
+            for part in results
+            if part.get("type") in ("choices", "number") and not skipped
+        }
         who = annotation.get("completed_by")
         who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
-        skipped = bool(annotation.get("was_cancelled"))
+        signers = ((part.get("meta") or {}).get("annotator") for part in results)  # in our exports
+        who = next(filter(None, signers), who)
         yield data | {
-            "label": None if skipped else _only(next(iter(choices + numbers), None)),
+            "label": None,
+            **answers,
             "annotator": f"Label Studio user {who}" if isinstance(who, int) else who,
             "skipped": skipped,
             "labeled_at": annotation.get("created_at"),
             "lead_time": annotation.get("lead_time"),
         }
+
+
+def _has_label_ids(record: Cells) -> bool:
+    listed = record.get("annotations")
+    return isinstance(listed, list) and all(
+        isinstance(each, dict) and "label" in each and "start_offset" not in each for each in listed
+    )
+
+
+def _old_doccano(record: Cells) -> Iterator[Cells]:
+    """It gives each label's number, and not its name."""
+    cells = {name: cell for name, cell in record.items() if name not in ("annotations", "meta")}
+    cells = (record.get("meta") or {}) | cells
+    for each in record["annotations"]:
+        who = f"doccano user {each['user']}" if "user" in each else None
+        yield cells | {"label": each["label"], "annotator": who}
+    if not record["annotations"]:
+        yield cells
 
 
 def _prodigy(task: Cells) -> Cells:
@@ -88,6 +118,4 @@ def _general(record: Cells) -> Cells:
     if isinstance(comments := record.get("Comments"), list):
         said = (part.get("comment", "") if isinstance(part, dict) else part for part in comments)
         record = record | {"Comments": "\n".join(map(str, said))}
-    if "annotation_id" in record and isinstance(record.get("annotator"), int):
-        record = record | {"annotator": f"Label Studio user {record['annotator']}"}
     return record

@@ -1,6 +1,7 @@
 """Parquet, and a `datasets` folder. Their libraries load on first use."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,15 @@ from annotator.formats.writers.sheet import Sheet
 from model_core.texts import SPLITS
 
 _BATCH = 20_000
+_TEXT_TYPES = "str", "string", "object", "category"
 
 
 def write_parquet(path: Path, sheet: Sheet) -> None:
     from pyarrow import parquet
 
+    if sheet.types:  # whether a column fits its old type is known only at its end
+        parquet.write_table(_whole(sheet), path)
+        return
     schema = _schema(sheet)
     with parquet.ParquetWriter(path, schema) as writer:
         for batch in _batches(sheet, schema):
@@ -27,8 +32,8 @@ def write_datasets(path: Path, sheet: Sheet) -> None:
     from pyarrow import compute
 
     datasets.disable_progress_bars()
-    schema = _schema(sheet)
-    table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
+    table = _whole(sheet)
+    schema = table.schema
     features = datasets.Features.from_arrow_schema(schema)
     if sheet.scheme.label_type is str:
         classes = list(sheet.scheme.classes)
@@ -47,6 +52,21 @@ def write_datasets(path: Path, sheet: Sheet) -> None:
     ).save_to_disk(str(path))
 
 
+def _whole(sheet: Sheet) -> Any:
+    import pyarrow
+
+    schema = _schema(sheet)
+    table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
+    for name, kind in sheet.types.items():
+        from annotator.formats import column_types
+
+        typed = column_types.restored(table[name].to_pandas(), kind)
+        if kind not in _TEXT_TYPES:
+            with suppress(pyarrow.ArrowException):  # such as lists of mixed things
+                table = table.set_column(schema.get_field_index(name), name, pyarrow.array(typed))
+    return table
+
+
 def _schema(sheet: Sheet) -> Any:
     import pyarrow
 
@@ -57,7 +77,8 @@ def _schema(sheet: Sheet) -> Any:
         bool: pyarrow.bool_(),
         dict: pyarrow.struct(dict.fromkeys(sheet.scheme.classes, pyarrow.float64())),
     }
-    return pyarrow.schema({name: types[kind] for name, kind in sheet.columns.items()})
+    ours = {name: types[kind] for name, kind in sheet.columns.items()}
+    return pyarrow.schema(ours | dict(sheet.arrow_types))
 
 
 def _batches(sheet: Sheet, schema: Any) -> Iterator[Any]:
@@ -67,7 +88,7 @@ def _batches(sheet: Sheet, schema: Any) -> Iterator[Any]:
     while batch := list(islice(rows, _BATCH)):
         columns = {name: [row.get(name) for row in batch] for name in sheet.columns}
         for name, cells in columns.items():
-            if sheet.columns[name] is str:
+            if sheet.columns[name] is str and name not in sheet.arrow_types:
                 columns[name] = [
                     c if c is None or isinstance(c, str) else as_text(c) for c in cells
                 ]

@@ -49,8 +49,9 @@ def _annotation(vote: Cells) -> Cells:
         if isinstance(label, str)
         else {"type": "number", "value": {"number": label}}
     )
+    if vote["annotator"]:  # under "completed_by", it refuses anyone who is not one of its users
+        result["meta"] = {"annotator": vote["annotator"]}
     return {
-        "completed_by": {"email": vote["annotator"]} if vote["annotator"] else None,
         "was_cancelled": False,
         "created_at": vote["labeled_at"],
         "lead_time": vote["seconds"],
