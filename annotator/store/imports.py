@@ -16,10 +16,18 @@ from annotator.errors import DiskFull, ReadOnly
 from annotator.store import shared_settings
 from annotator.store.annotations import read_histories, refresh
 from annotator.store.database import Database, insert_many
-from annotator.store.records import Annotation, Import, Row, Sentence, Supply
+from annotator.store.records import Annotation, Import, Row, Sentence, StoredDocument, Supply
 from annotator.store.removal import discard_import, remove_import
 from annotator.store.sentences import OPEN_STATES, PAGE, pages, spans
-from annotator.store.tables import annotations, imports, rows, sentences, supplies, unsettled
+from annotator.store.tables import (
+    annotations,
+    documents,
+    imports,
+    rows,
+    sentences,
+    supplies,
+    unsettled,
+)
 from model_core.errors import UserError
 from model_core.schemes import Scheme
 from model_core.texts import Split
@@ -83,6 +91,14 @@ class Intake:
         self.has_news |= bool(new_rows or batch.changed)
         self.sentences += len(batch.sentences)
         self.rows += new_rows
+
+    def add_documents(self, found: Sequence[StoredDocument]) -> None:
+        for start in range(0, len(found), 100):
+            some = [
+                each._replace(import_id=self.id)._asdict() for each in found[start : start + 100]
+            ]
+            with self.database.writing() as connection:
+                connection.execute(documents.insert(), some)
 
 
 @contextmanager
@@ -185,6 +201,7 @@ def _sweep(database: Database, doomed: Import, scheme: Scheme) -> None:
     with database.writing() as connection:
         _advance(connection, doomed.id, "pending", "failed")  # lest its importer still finish it
         connection.execute(unsettled.delete())
+        connection.execute(documents.delete().where(documents.c.import_id == doomed.id))
         count = connection.execute(select(func.count()).select_from(sentences)).scalar_one()
     for low, high in spans(count):
         with database.writing() as connection:

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Double, exists, func, literal,
 from annotator.store.database import Database, upsert
 from annotator.store.readers import Viewer
 from annotator.store.records import Sentence
-from annotator.store.sentences import ANNOTATED, visible
+from annotator.store.sentences import ANNOTATED, IS_WORTH_A_LABEL, visible
 from annotator.store.tables import leases, sentences
 from model_core.texts import Split
 
@@ -86,7 +86,7 @@ class Pool:
             leases.c.expires_at > self._now(),
         )
         wanted: ColumnElement[bool] = needs_a_vote & ~columns.decided & ~self.reader.answered
-        return wanted & ~with_a_colleague & visible(sentences)
+        return wanted & ~with_a_colleague & visible(sentences) & IS_WORTH_A_LABEL
 
     def _now(self) -> ColumnElement[Any]:
         """On a server, its clock: laptops disagree about the time."""

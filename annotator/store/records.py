@@ -1,14 +1,15 @@
 """What the store hands out. Each tuple has its table's columns, in order."""
 
 from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from model_core.texts import Split, Text
 
-# label, skip and retract replace one another for each annotator. The other three are each one
+# label, skip and retract replace one another for each annotator. The others are each one
 # shared setting of the sentence, and are withdrawn by an annotation with no value.
-Kind = Literal["label", "skip", "retract", "decision", "flag", "note"]
+Kind = Literal["label", "skip", "retract", "decision", "flag", "note", "boilerplate"]
 
 
 class Sentence(NamedTuple):
@@ -28,6 +29,7 @@ class Sentence(NamedTuple):
     skips: int = 0
     flagged: bool = False
     note: str = ""
+    boilerplate: bool | None = None  # a person's mark
     changed_at: float | None = None
     answered_by: str = ""  # the ids of those who have labelled or skipped it, each between newlines
     strictness: int = 0
@@ -45,6 +47,10 @@ class Sentence(NamedTuple):
     def tied(self) -> bool:
         return self.votes > 1 and self.value is None
 
+    def is_boilerplate(self, first: "Row | None") -> bool:
+        """Given its first row, which is boilerplate only if they all are."""
+        return bool(first and first.boilerplate) if self.boilerplate is None else self.boilerplate
+
 
 class Row(NamedTuple):
     sentence_id: int
@@ -56,15 +62,35 @@ class Row(NamedTuple):
     date: str | None = None
     ticker: str | None = None
     extra: str | None = None
+    role: str | None = None
+    section: str | None = None
+    boilerplate: bool = False
+    turn: int | None = None
     before_id: int | None = None
     after_id: int | None = None
     named_split: Split | None = None
     is_repeat: bool = False
 
-    @property
-    def place(self) -> tuple[object, ...]:
-        """Rows are the same if they say the same, wherever in their file they have moved to."""
-        return self.document, self.page, self.speaker, self.date, self.ticker, self.extra
+
+def places(found: Iterable[Row]) -> Callable[[Row], object]:
+    """Tells which of one sentence's rows are the same. A table's are if they say the same, wherever
+    in their file they have moved to. A document's are, however it was read or corrected."""
+    whole = {row.document for row in found if row.turn is not None}
+
+    def place(row: Row) -> object:
+        if row.document in whole:
+            return row.document
+        return row.document, row.page, row.speaker, row.date, row.ticker, row.extra
+
+    return place
+
+
+class StoredDocument(NamedTuple):
+    name: str
+    import_id: int
+    facts: dict[str, str]
+    correction: dict[str, Any]
+    left_out: list[list[Any]]
 
 
 class Annotation(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, bindparam, exists, func, select, union
 
 from annotator.store.annotations import refresh
-from annotator.store.records import Row, Supply
+from annotator.store.records import Row, Supply, places
 from annotator.store.sentences import locked, pages
 from annotator.store.tables import annotations, imports, rows, sentences, supplies
 from model_core.schemes import Scheme
@@ -114,15 +114,16 @@ def _pass_rows_on(connection: Connection, ids: list[int]) -> None:
 
 def _heirs(live: list[Row], dead: list[Row]) -> list[Row]:
     """The hidden repeats that now show. A place shows as often as any one import gives it."""
-    vacated = {row.place for row in dead if not row.is_repeat}
-    showing = Counter(row.place for row in live if not row.is_repeat)
-    given = Counter((row.import_id, row.place) for row in live)
+    place = places([*live, *dead])
+    vacated = {place(row) for row in dead if not row.is_repeat}
+    showing = Counter(place(row) for row in live if not row.is_repeat)
+    given = Counter((row.import_id, place(row)) for row in live)
     heirs = []
     for row in live:
-        is_missing = given[row.import_id, row.place] > showing[row.place]
-        if row.is_repeat and row.place in vacated and is_missing:
+        is_missing = given[row.import_id, place(row)] > showing[place(row)]
+        if row.is_repeat and place(row) in vacated and is_missing:
             heirs.append(row)
-            showing[row.place] += 1
+            showing[place(row)] += 1
     # A bundle's rows say less than the file's did, but they are better than none.
     return heirs if showing else [row for row in live if row.import_id == live[0].import_id]
 

@@ -26,14 +26,22 @@ from annotator.store import shared_settings
 from annotator.store.database import Database
 from annotator.store.readers import Viewer
 from annotator.store.records import Row, Sentence, Tally
-from annotator.store.tables import annotations, imports, rows, sentences
+from annotator.store.tables import annotations, documents, imports, rows, sentences
 from model_core.texts import Split
 
 PAGE = 2000  # ids in one query: short enough that no writer notices
 _STRETCH = 10_000
 
 State = Literal[
-    "annotated", "labeled", "unlabeled", "skipped", "flagged", "noted", "tied", "disputed"
+    "annotated",
+    "labeled",
+    "unlabeled",
+    "skipped",
+    "flagged",
+    "noted",
+    "tied",
+    "disputed",
+    "boilerplate",
 ]
 SortOrder = Literal[
     "position", "text", "value", "agreement", "votes", "split", "note", "changed_at"
@@ -54,6 +62,7 @@ _STATES: dict[State, ColumnElement[bool]] = {
     & (sentences.c.votes > 1)
     & (func.coalesce(sentences.c.agreement, 0) < 100),
 }
+_UNINDEXED_STATES = None, "unlabeled", "boilerplate"
 _TELLING_STATES = "labeled", "tied", "disputed"
 
 
@@ -62,17 +71,38 @@ def visible(table: Table) -> ColumnElement[bool]:
     return or_(table.c.import_id.is_(None), table.c.import_id.not_in(_HIDDEN_IMPORTS))
 
 
-_IS_ALONE = func.coalesce(rows.c.before_id, rows.c.after_id).is_(None)
+_LAST_READ = func.coalesce(
+    select(func.max(documents.c.import_id))
+    .where(documents.c.name == rows.c.document, visible(documents))
+    .correlate(rows)
+    .scalar_subquery(),
+    0,
+)
+# Of a document that was imported twice, only the later reading's rows are.
+IS_CURRENT = visible(rows) & (
+    (rows.c.import_id == _LAST_READ) | (~rows.c.is_repeat & (rows.c.import_id > _LAST_READ))
+)
+_ITS_ROWS = exists().where(rows.c.sentence_id == sentences.c.id, IS_CURRENT).correlate(sentences)
+# Neither boilerplate, nor only the fragment of an outdated reading.
+IS_WORTH_A_LABEL = func.coalesce(~sentences.c.boilerplate, _ITS_ROWS.where(~rows.c.boilerplate))
+_STATES["boilerplate"] = ~IS_WORTH_A_LABEL
+
+# A sentence's first row is the one that says the most.
+_ROW_ORDER = (
+    ~IS_CURRENT,
+    rows.c.boilerplate,
+    rows.c.turn.is_(None),
+    func.coalesce(rows.c.before_id, rows.c.after_id).is_(None),
+    rows.c.import_id,
+    rows.c.position,
+)
+_OF_IDS = rows.c.sentence_id.in_(bindparam("ids")), visible(rows), IS_CURRENT | ~rows.c.is_repeat
 _RANKED_ROWS = (
     select(
         *rows.c,
-        func.row_number()
-        .over(
-            partition_by=rows.c.sentence_id, order_by=[_IS_ALONE, rows.c.import_id, rows.c.position]
-        )
-        .label("rank"),
+        func.row_number().over(partition_by=rows.c.sentence_id, order_by=_ROW_ORDER).label("rank"),
     )
-    .where(rows.c.sentence_id.in_(bindparam("ids")), ~rows.c.is_repeat, visible(rows))
+    .where(*_OF_IDS)
     .subquery()
 )
 _FIRST_ROWS = select(*_RANKED_ROWS.c[Row._fields]).where(_RANKED_ROWS.c.rank == 1)
@@ -183,17 +213,18 @@ def count_changed(database: Database, split: Split, since: float) -> int:
 
 
 def rows_of(database: Database, ids: Sequence[int]) -> dict[int, list[Row]]:
+    """Where each sentence occurs, its first row first. Not in outdated readings of documents."""
     found: dict[int, list[Row]] = {}
+    query = select(rows).where(*_OF_IDS, IS_CURRENT).order_by(*_ROW_ORDER[1:])
     for page in pages(ids):
-        query = select(rows).where(rows.c.sentence_id.in_(page), ~rows.c.is_repeat, visible(rows))
         with database.reading() as connection:
-            for row in connection.execute(query.order_by(*rows.primary_key)):
+            for row in connection.execute(query, {"ids": page}):
                 found.setdefault(row[0], []).append(Row(*row))
     return found
 
 
 def first_rows(database: Database, ids: Sequence[int]) -> dict[int, Row]:
-    """Where each of a few sentences first occurs, preferring a place that has neighbours."""
+    """For a page of sentences at most. Each has one, if only an outdated one."""
     with database.reading() as connection:
         return {row[0]: Row(*row) for row in connection.execute(_FIRST_ROWS, {"ids": list(ids)})}
 
@@ -223,7 +254,7 @@ def spans(count: int) -> list[tuple[int, int]]:
 
 def _stretches(database: Database, where: Filter) -> list[ColumnElement[bool]]:
     """In SQLite, a label cannot be saved while any read is under way, so a long one is cut up."""
-    if database.path is None or where.state not in (None, "unlabeled"):  # the others have an index
+    if database.path is None or where.state not in _UNINDEXED_STATES:
         return [true()]
     size = shared_settings.read(database).get("totals", {}).get("sentences", 0)
     return [sentences.c.id.between(*span) for span in spans(size)]

@@ -96,7 +96,7 @@ def with_status(sentence: Sentence, history: Collection[Annotation], scheme: Sch
     current = standing(history)
     votes = counted_votes(current.values())
     decision, flag, note = (current.get((kind, "")) for kind in ("decision", "flag", "note"))
-    ruling = None
+    mark, ruling = current.get(("boilerplate", "")), None
     if decision and decision.value is not None:
         ruling = Vote(decision.value, decision.agreement)
     cast = [Vote(vote.value, vote.agreement) for vote in votes if vote.value is not None]
@@ -114,6 +114,7 @@ def with_status(sentence: Sentence, history: Collection[Annotation], scheme: Sch
         skips=sum(entry.kind == "skip" for entry in current.values()),
         flagged=bool(flag and flag.value),
         note=(note and note.note) or "",
+        boilerplate=None if mark is None or mark.value is None else bool(mark.value),
         changed_at=max((entry.created_at for entry in history), default=None),
         answered_by="\n".join(["", *answered_by, ""]) if answered_by else "",
         strictness=sentence.strictness,

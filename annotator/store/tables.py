@@ -97,6 +97,7 @@ sentences = Table(
     Column("skips", Integer, nullable=False, server_default="0"),
     Column("flagged", Boolean, nullable=False, server_default=false()),
     Column("note", Text, nullable=False, server_default=""),
+    Column("boilerplate", Boolean),  # a person's mark, which overrules its rows'
     Column("changed_at", Double),
     Column("answered_by", Text, nullable=False, server_default=""),  # ids, each between newlines
     Column("strictness", Integer, nullable=False, server_default="0"),  # see `near_copies`
@@ -124,12 +125,33 @@ rows = Table(
     Column("date", Text),  # ISO 8601, with a time only where the source had one
     Column("ticker", Text),
     Column("extra", Text),  # a JSON object of the other columns
+    Column("role", Text),  # the speaker's
+    Column("section", Text),
+    Column("boilerplate", Boolean, nullable=False, server_default=false()),
+    Column("turn", Integer),  # or paragraph; only in the rows of an entry in `documents`
     Column("before_id", BigInteger),
     Column("after_id", BigInteger),
     Column("named_split", Text),
     # An earlier import gave the same row. This one is hidden until that import is undone.
     Column("is_repeat", Boolean, nullable=False, server_default=false()),
+    Index(
+        "document_rows",
+        "document",
+        sqlite_where=text("turn IS NOT NULL"),
+        postgresql_where=text("turn IS NOT NULL"),
+    ),
     sqlite_with_rowid=False,
+)
+
+# Each import's reading of a document. The latest counts, and outdates earlier rows of that name.
+documents = Table(
+    "documents",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("import_id", Integer, ForeignKey("imports.id"), primary_key=True),
+    Column("facts", JSON, nullable=False),
+    Column("correction", JSON, nullable=False),  # which a later reading inherits
+    Column("left_out", JSON, nullable=False),
 )
 
 annotations = Table(

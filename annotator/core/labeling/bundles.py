@@ -135,6 +135,8 @@ def _write(project: Project, path: Path, ids: Sequence[int], recipient: Person |
 def _lines(project: Project, ids: Sequence[int], *, is_blind: bool) -> Iterator[BundleSentence]:
     for page in sentences.pages(sorted(ids)):
         rows = sentences.rows_of(project.database, page)
+        outdated = sentences.first_rows(project.database, [id_ for id_ in page if id_ not in rows])
+        rows |= {id_: [row] for id_, row in outdated.items()}
         histories = {} if is_blind else annotations.histories(project.database, page)
         for each in sentences.each(project.database, page):
             # Other imported columns stay behind: they may hold an answer, or something private.

@@ -13,6 +13,8 @@ from annotator.store import annotations, sentences
 from model_core.progress import Progress, Report, quietly
 from model_core.texts import show_id
 
+_CLEARING = {"flag": "unflag", "boilerplate": "not boilerplate"}
+
 
 def export_history(
     project: Project, path: Path, report: Report = quietly, *, overwrite: bool = False
@@ -38,9 +40,9 @@ def history_sheet(project: Project, report: Report = quietly) -> Sheet:
                         "sentence": show_id(sentence.id),
                         "text": sentence.text,
                         "target": sentence.target,
-                        "kind": "unflag"
-                        if entry.kind == "flag" and not entry.value
-                        else entry.kind,
+                        "kind": entry.kind
+                        if entry.value
+                        else _CLEARING.get(entry.kind, entry.kind),
                         "label": label(entry.value or 0) if is_label else None,
                         "at": values.show_moment(entry.created_at),
                         "round_number": numbers.get(entry.round or ""),

@@ -51,6 +51,10 @@ class Acts(ABC, Generic[T]):
     def flag(self, id_: int, flagged: bool) -> T:
         return self._act(id_, "flag", value=1.0 if flagged else None)
 
+    def mark(self, id_: int, is_boilerplate: bool) -> T:
+        """Boilerplate stays out of the queue."""
+        return self._act(id_, "boilerplate", value=float(is_boilerplate))
+
     def note(self, id_: int, text: str) -> T:
         return self._act(id_, "note", note=text.replace("\0", "").strip() or None)
 

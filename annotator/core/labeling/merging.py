@@ -202,6 +202,8 @@ def _fits(entry: Annotation, scheme: Scheme) -> bool:
         and len(msgspec.json.decode(entry.prediction, type=list[float])) != scheme.width
     ):
         return False
+    if entry.kind == "boilerplate":
+        return entry.value in (None, 0, 1)
     if entry.value is None:
         return entry.kind != "label"
     return scheme.allows(entry.value)

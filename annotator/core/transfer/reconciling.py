@@ -4,12 +4,12 @@ Whatever it repeats is recorded as supplied by it too, so that undoing the first
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from annotator.store.imports import Batch, Stored
-from annotator.store.records import Annotation, Row, Supply
+from annotator.store.records import Annotation, Row, Supply, places
 from annotator.store.status import Track, in_order, is_lower_tier, standing, track
 
 
@@ -96,11 +96,12 @@ def supply(batch: Batch, twin: Annotation, entry: Annotation) -> None:
     batch.supplies[key] = Supply(*key, entry.source)
 
 
-def with_repeats_marked(arriving: Iterable[Row], stored: Iterable[Row]) -> Iterator[Row]:
-    unmatched = Counter(row.place for row in stored if not row.is_repeat)
+def with_repeats_marked(arriving: Sequence[Row], stored: Sequence[Row]) -> Iterator[Row]:
+    place = places([*arriving, *stored])
+    unmatched = Counter(place(row) for row in stored if not row.is_repeat)
     for row in arriving:
-        unmatched[row.place] -= 1
-        yield row if unmatched[row.place] < 0 else row._replace(is_repeat=True)
+        unmatched[place(row)] -= 1
+        yield row if unmatched[place(row)] < 0 else row._replace(is_repeat=True)
 
 
 def _said_before(

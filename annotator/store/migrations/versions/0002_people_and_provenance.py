@@ -1,4 +1,4 @@
-"""People with ids, every import that supplied something, and how each split came about."""
+"""People with ids, every import that supplied something, how splits came about, and documents."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -43,12 +43,33 @@ def upgrade() -> None:
     op.add_column("rows", sa.Column("named_split", sa.Text()))
     op.add_column("rows", _flag("is_repeat"))
     op.add_column("annotations", sa.Column("source", sa.Text()))
+    _add_documents()
     _list_people()
     _note_who_answered()
 
 
 def _flag(name: str) -> sa.Column[bool]:
     return sa.Column(name, sa.Boolean(), server_default=sa.false(), nullable=False)
+
+
+def _add_documents() -> None:
+    op.create_table(
+        "documents",
+        sa.Column("name", sa.Text(), primary_key=True),
+        sa.Column("import_id", sa.Integer(), sa.ForeignKey("imports.id"), primary_key=True),
+        sa.Column("facts", sa.JSON(), nullable=False),
+        sa.Column("correction", sa.JSON(), nullable=False),
+        sa.Column("left_out", sa.JSON(), nullable=False),
+    )
+    op.add_column("sentences", sa.Column("boilerplate", sa.Boolean()))
+    op.add_column("rows", sa.Column("role", sa.Text()))
+    op.add_column("rows", sa.Column("section", sa.Text()))
+    op.add_column("rows", _flag("boilerplate"))
+    op.add_column("rows", sa.Column("turn", sa.Integer()))
+    has_turn = sa.text("turn IS NOT NULL")
+    op.create_index(
+        "document_rows", "rows", ["document"], sqlite_where=has_turn, postgresql_where=has_turn
+    )
 
 
 def _list_people() -> None:
