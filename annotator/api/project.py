@@ -18,7 +18,8 @@ from annotator.core.labeling.queue import next_sentences
 from annotator.core.learning import evaluation, models, rounds, training
 from annotator.core.project import backups, overview
 from annotator.core.project.people import tidy
-from annotator.core.transfer import exporting, importing
+from annotator.core.transfer import documents, exporting, importing
+from annotator.formats.about import Correction, Speaker
 from annotator.formats.layout import Choices
 from annotator.formats.readers import HUB_PREFIX
 from annotator.formats.roles import Role
@@ -146,6 +147,8 @@ class Project:
         date_order: DateOrder | None = None,
         encoding: str | None = None,
         split_sentences: bool = False,
+        ticker: str | None = None,
+        date: str | None = None,
     ) -> Facts:
         """Import a DataFrame, a Dataset, a list of dicts, or paths. It is all or nothing.
 
@@ -163,16 +166,13 @@ class Project:
             annotator=annotator,
             split_sentences=split_sentences,
             encoding=encoding,
-        )
+        ).with_facts(ticker=ticker, date=date and str(date))
         if isinstance(data, str) and not data.startswith(HUB_PREFIX):
             data = Path(data)  # it may be a folder
         given, project = frames.normalized(data), self._project
         with self._running() as run:
             sources = frames.sources(given, name, choices if labels else choices.without_labels())
             result = importing.import_files(project, sources, run.report)
-            types = frames.types_of(given) | project.column_types  # the first import's stand
-            if types != project.column_types:
-                project.share(column_types=types)
         warn_of(result.remarks)
         return result.facts()
 
@@ -185,6 +185,42 @@ class Project:
         """Take back what that import alone did, after a backup."""
         with self._running() as run:
             importing.undo_import(self._project, int(number), run.report)
+
+    def documents(self) -> pd.DataFrame:
+        """Each call, filing or article, with its ticker, date, period and speakers."""
+        with self._running():
+            names = documents.listed(self._project)
+            return pd.DataFrame([documents.overview(self._project, name) for name in names])
+
+    def correct_document(
+        self,
+        name: str,
+        *,
+        speakers: Mapping[str, tuple[str, str | None]] | None = None,
+        **facts: str,
+    ) -> Facts:
+        """Such as `ticker="ACME"`. `speakers` gives each a new name and a role."""
+        people = {old: Speaker(*new) for old, new in (speakers or {}).items()}
+        with self._running():
+            stated = {key: str(value or "") for key, value in facts.items()}
+            documents.correct(self._project, name, Correction(stated, people))
+            return documents.overview(self._project, name)
+
+    def left_out(self, name: str) -> pd.DataFrame:
+        """A document's headings, table rows and other lines that were not taken for sentences."""
+        with self._running():
+            listed = documents.left_out(self._project, name)
+        return pd.DataFrame(listed, columns=["number", "text", "page"])
+
+    def bring_back(self, name: str, numbers: Sequence[int]) -> Facts:
+        """Import these lines of `left_out` after all."""
+        with self._running() as run:
+            source = documents.left_out_as_source(self._project, name, list(map(int, numbers)))
+            return importing.import_files(self._project, [source], run.report).facts()
+
+    def mark_boilerplate(self, id: str, is_boilerplate: bool = True) -> Facts:
+        """Boilerplate stays out of the queue."""
+        return self._saved(self._labeler(None).mark(self._id(id), is_boilerplate))
 
     def next(self, n: int = 10, *, annotator: str | None = None) -> pd.DataFrame:
         """The sentences to label next, and why."""
@@ -231,7 +267,7 @@ class Project:
         selection = _selection(split, min_agreement, annotator, unlabeled)
         with self._running() as run:
             sheet = exporting.labels_sheet(self._project, selection, run.report)
-            return frames.frame_of(sheet, self._project.column_types)
+            return frames.frame_of(sheet)
 
     def dataset(self, **filters: Any) -> Any:
         """What `labels` gives, as a `datasets.DatasetDict` by split, with a `ClassLabel`."""

@@ -40,7 +40,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def parser() -> argparse.ArgumentParser:
-    from annotator.cli import embeddings, files, labels, model, projects, signals, studies, team
+    from annotator.cli import (
+        documents,
+        embeddings,
+        files,
+        labels,
+        model,
+        projects,
+        signals,
+        studies,
+        team,
+    )
 
     root = argparse.ArgumentParser(
         prog="finlabel",
@@ -49,6 +59,6 @@ def parser() -> argparse.ArgumentParser:
     )
     root.add_argument("--version", action="version", version=f"FinLabel {__version__}")
     commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for group in (projects, files, labels, model, studies, embeddings, signals, team):
+    for group in (projects, files, documents, labels, model, studies, embeddings, signals, team):
         group.add_commands(commands)
     return root

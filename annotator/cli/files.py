@@ -30,6 +30,8 @@ def add_commands(commands: Commands) -> None:
     add_reading(parser)
     parser.add_argument("--annotator", metavar="NAME", help="who gave these labels")
     parser.add_argument("--split", choices=SPLITS)
+    parser.add_argument("--ticker", metavar="T", help="of these files, whatever they say")
+    parser.add_argument("--date", metavar="D", help="likewise")
     parser.add_argument("--no-labels", action="store_true")
     add_date_order(parser)
     command(commands, "imports", imports_).add_argument("--undo", type=int, metavar="NUMBER")
@@ -76,11 +78,13 @@ def choices_of(options: Options) -> Choices:
     choices = Choices(
         columns,
         options.label_map,
-        **{name: given.get(name) for name in ("date_order", "split", "annotator")},
+        date_order=given.get("date_order"),
+        split=given.get("split"),
+        annotator=given.get("annotator"),
         split_sentences=options.split_sentences,
         phrases=options.phrases,
         encoding=options.encoding,
-    )
+    ).with_facts(ticker=given.get("ticker"), date=given.get("date"))
     return choices.without_labels() if given.get("no_labels") else choices
 
 

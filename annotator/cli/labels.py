@@ -1,4 +1,4 @@
-"""next, label, decide and undo."""
+"""next, label, decide, boilerplate and undo."""
 
 from annotator.cli.arguments import Commands, Options, command, positive
 from annotator.cli.console import emit, opened, runner
@@ -19,7 +19,10 @@ def add_commands(commands: Commands) -> None:
         parser.add_argument("id", metavar="ID")
         parser.add_argument("label", metavar="LABEL")
     labelling.add_argument("--agreement", type=int, choices=LEVELS)
-    for parser in (listing, labelling, deciding, command(commands, "undo", undo)):
+    marking = command(commands, "boilerplate", boilerplate)
+    marking.add_argument("id", metavar="ID")
+    marking.add_argument("mark", choices=["yes", "no"])
+    for parser in (listing, labelling, deciding, marking, command(commands, "undo", undo)):
         parser.add_argument("--annotator", metavar="NAME", help="default: this desktop's annotator")
 
 
@@ -55,8 +58,17 @@ def decide(options: Options) -> None:
         _show(options, project, Labeler(project, options.annotator).decide(id_, value))
 
 
+def boilerplate(options: Options) -> None:
+    """Keep a sentence out of the queue, or let it in."""
+    with opened(options) as project:
+        id_, is_marked = labeler.find_sentence(project, options.id).id, options.mark == "yes"
+        Labeler(project, options.annotator).mark(id_, is_marked)
+        text = "It is boilerplate now." if is_marked else "It is not boilerplate now."
+        emit(options, {"id": options.id, "boilerplate": is_marked}, text)
+
+
 def undo(options: Options) -> None:
-    """Undo your last label, skip, flag, note or decision."""
+    """Undo your last label, skip, flag, note, mark or decision."""
     with opened(options) as project:
         if not (undone := Labeler(project, options.annotator).undo()):
             raise UserError("There is nothing to undo.")

@@ -19,7 +19,7 @@ from annotator.formats.writers import write_tables
 from model_core import hub
 from model_core.errors import UserError
 from model_core.markets.forecast_results import ForecastSettings
-from model_core.markets.news import Document
+from model_core.markets.news import DatedText
 from model_core.markets.prices import Prices
 from model_core.markets.selection import Rules
 from model_core.markets.timing import Close
@@ -196,7 +196,7 @@ def _prices(options: Options, remarks: Remarks) -> Prices:
     return market_files.read_prices(options.prices, options.date_order, remarks)
 
 
-def _documents(options: Options, remarks: Remarks) -> list[Document]:
+def _documents(options: Options, remarks: Remarks) -> list[DatedText]:
     if not is_project(Path(options.news)):
         return news.from_files([Source(options.news, choices_of(options))], remarks)
     with closing(Project(Path(options.news))) as project:

@@ -7,7 +7,7 @@ from model_core.arrays import Floats
 from model_core.texts import Text
 
 
-class Document(NamedTuple):
+class DatedText(NamedTuple):
     stamp: str  # ISO 8601
     ticker: str
     sentences: list[Text]

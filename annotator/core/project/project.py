@@ -114,7 +114,7 @@ class Project:
         self.overlap = Overlap(**shared.get("overlap", {}))
         self.requires_agreement: bool = shared.get("requires_agreement", False)
         self.prompt: str = shared.get("prompt") or prompts.DEFAULT_PROMPT
-        self.column_types: dict[str, str] = shared.get("column_types", {})  # of DataFrames
+        self.column_types: dict[str, str] = shared.get("column_types", {})  # as imported
         self.guidelines = shared_settings.guidelines(self.database)
         self.imports = imports.finished(self.database)
         self.people = People(people.every(self.database))

@@ -26,7 +26,7 @@ from model_core.markets.forecast_results import (
     LatestForecast,
     ModelErrors,
 )
-from model_core.markets.news import Document
+from model_core.markets.news import DatedText
 from model_core.markets.prices import Prices, ticker_key
 
 FORMAT = 1
@@ -34,7 +34,7 @@ _RECORD, _WEIGHTS, _SENTIMENT = "forecaster.json", "forecaster.safetensors", "se
 
 
 def evaluate(
-    documents: Sequence[Document],
+    documents: Sequence[DatedText],
     prices: Prices,
     question: ForecastSettings,
     sentiment: str,
@@ -69,7 +69,7 @@ def evaluate(
 
 
 def forecast_latest(
-    folder: Path, documents: Sequence[Document], prices: Prices, run: Runner
+    folder: Path, documents: Sequence[DatedText], prices: Prices, run: Runner
 ) -> tuple[ForecastSettings, LatestForecast, str]:
     """With a saved forecaster, from the latest data. It comes with its walk-forward verdict."""
     try:
@@ -153,11 +153,11 @@ def table(record: ForecastResults) -> Sheet:
 
 
 def _relevant(
-    documents: Sequence[Document],
+    documents: Sequence[DatedText],
     prices: Prices,
     question: ForecastSettings,
     last: int | None = None,
-) -> list[Document]:
+) -> list[DatedText]:
     """About the target or about no ticker, and known at one of its `last` closes."""
     days = prices.days[features.target_rows(prices, question)]
     trades = features.document_days(days, [each.stamp for each in documents], question)
@@ -171,7 +171,7 @@ def _relevant(
 
 
 def _timeline(
-    documents: Sequence[Document],
+    documents: Sequence[DatedText],
     prices: Prices,
     question: ForecastSettings,
     sentiment: ModelSpec,

@@ -1,6 +1,5 @@
 """Dated documents, from a project or from files, and a sentiment score for each."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
@@ -14,7 +13,9 @@ from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.project import Project, model_name
 from annotator.core.transfer.jobs import predict
 from annotator.errors import NeedsWordList
-from annotator.formats import values, wordlists
+from annotator.formats import wordlists
+from annotator.formats.about import Facts
+from annotator.formats.documents import facts
 from annotator.formats.entries import Place, Remarks, entries
 from annotator.formats.roles import Role
 from annotator.formats.sources import Source
@@ -28,7 +29,7 @@ from model_core.arrays import Floats
 from model_core.embeddings.polarity import Axis, has_axis
 from model_core.errors import UserError
 from model_core.learned import Learned
-from model_core.markets.news import Document, Scored
+from model_core.markets.news import DatedText, Scored
 from model_core.schemes import SENTIMENT
 from model_core.texts import Text, wording_id
 
@@ -40,10 +41,7 @@ METHODS: dict[Method, str] = {
     "blend": "the model and a word list",
 }
 _CHUNK = 16_384
-# Not 20240128, which in a filing's name is the end of its period, weeks before anyone could read
-# it.
-_NAMED_DATE = re.compile(r"\d{4}-(\d\d|[A-Z][a-z]{2})-\d\d")
-_NAMED_TICKER = re.compile(r"(?<![^\W_])[A-Z]{1,6}(\.[A-Z]{1,2})?(?![^\W_])")
+_in_name = lru_cache(1024)(facts.of_name)
 
 
 @dataclass(frozen=True)
@@ -53,43 +51,45 @@ class Scorer:
     encoder: str | None = None  # tuned by polarity; by default the project's search encoder
 
 
-def from_project(project: Project, remarks: Remarks) -> list[Document]:
+def from_project(project: Project, remarks: Remarks) -> list[DatedText]:
     def placed() -> Iterator[tuple[Text, Row, bool]]:
         for page in sentences.pages(sentences.sample(project.database, Filter())):
             rows = sentences.rows_of(project.database, page)
             for each in sentences.each(project.database, page):
-                yield from (
-                    (each.input, r, bool(r.before_id or r.after_id)) for r in rows.get(each.id, [])
-                )
+                for row in rows.get(each.id, []):
+                    is_running = bool(row.turn is not None or row.before_id or row.after_id)
+                    if not each.is_boilerplate(row):
+                        yield each.input, row, is_running
 
     return _documents(placed(), project.name, remarks)
 
 
-def from_files(chosen: Sequence[Source], remarks: Remarks) -> list[Document]:
+def from_files(chosen: Sequence[Source], remarks: Remarks) -> list[DatedText]:
     def placed() -> Iterator[tuple[Text, Place, bool]]:
         for source in chosen:
             unread: dict[Role, str] = {"label": "", "split": ""}
             choices = replace(source.choices, columns={**source.choices.columns, **unread})
             for table, layout in replace(source, choices=choices).prepared(SENTIMENT, remarks):
                 for each in entries(table, layout, SENTIMENT, choices, remarks):
-                    yield Text(each.text, each.target), each.place, table.running_text
+                    if not each.place.boilerplate:
+                        yield Text(each.text, each.target), each.place, table.running_text
 
     return _documents(placed(), ", ".join(Path(each.location).name for each in chosen), remarks)
 
 
 def _documents(
     placed: Iterable[tuple[Text, Row | Place, bool]], name: str, remarks: Remarks
-) -> list[Document]:
-    """A row of a table is a document by itself. Running text is one, and may carry its ticker and
-    date in its file name."""
-    found: dict[object, Document] = {}
+) -> list[DatedText]:
+    """A row of a table is a document by itself. Running text is one. Where it was not read
+    as a document, its name may give its ticker and date."""
+    found: dict[object, DatedText] = {}
     undated = 0
     for number, (text, place, is_running) in enumerate(placed):
-        named_stamp, named_ticker = _in_name(place.document) if is_running else (None, "")
-        stamp, ticker = place.date or named_stamp, place.ticker or named_ticker
+        named = _in_name(place.document) if is_running and place.turn is None else Facts()
+        stamp, ticker = place.date or named.date, place.ticker or named.ticker
         if stamp:
             key = (place.document, stamp, ticker) if is_running else number
-            found.setdefault(key, Document(stamp, ticker, [])).sentences.append(text)
+            found.setdefault(key, DatedText(stamp, ticker, [])).sentences.append(text)
         undated += not stamp
     if not found:
         raise UserError(
@@ -101,15 +101,7 @@ def _documents(
     return sorted(found.values())
 
 
-@lru_cache(1024)
-def _in_name(document: str) -> tuple[str | None, str]:
-    stem = Path(document).stem
-    dates = (values.parse_date(found[0]) for found in _NAMED_DATE.finditer(stem))
-    ticker = _NAMED_TICKER.search(stem)
-    return max(filter(None, dates), default=None), ticker[0] if ticker else ""
-
-
-def score(project: Project, documents: Sequence[Document], scorer: Scorer, run: Runner) -> Scored:
+def score(project: Project, documents: Sequence[DatedText], scorer: Scorer, run: Runner) -> Scored:
     """A document's score is the mean of its sentences'. A blend is the mean of its two."""
     texts, parts = distinct_sentences(documents), []
     trained = np.zeros(len(texts), bool)
@@ -138,7 +130,7 @@ def score(project: Project, documents: Sequence[Document], scorer: Scorer, run: 
     )
 
 
-def distinct_sentences(documents: Sequence[Document]) -> list[Text]:
+def distinct_sentences(documents: Sequence[DatedText]) -> list[Text]:
     return list(dict.fromkeys(text for each in documents for text in each.sentences))
 
 
@@ -152,7 +144,7 @@ def sentiments(model: ModelSpec, texts: Sequence[Text], run: Runner) -> Floats:
     return found
 
 
-def by_document(documents: Sequence[Document], texts: Sequence[Text], numbers: Floats) -> Floats:
+def by_document(documents: Sequence[DatedText], texts: Sequence[Text], numbers: Floats) -> Floats:
     known = dict(zip(texts, numbers.tolist(), strict=True))
     return np.array(
         [sum(map(known.__getitem__, each.sentences)) / len(each.sentences) for each in documents]

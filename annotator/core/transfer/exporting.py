@@ -39,6 +39,7 @@ _OPTIONAL: dict[str, type] = {
     "date": str,
     "ticker": str,
 }
+_STRUCTURE: dict[str, type] = {"section": str, "role": str, "boilerplate": bool}  # of documents
 
 
 @dataclass(frozen=True)
@@ -104,8 +105,11 @@ def labels_sheet(
             or_unlabeled=selection.unlabeled,
         )
     ids = sentences.find(project.database, where)
-    rows = _rows(project, ids, selection, contents or Contents(), report)
-    return Sheet(_columns(project, ids, report), rows, project.scheme)
+    columns, names = _columns(project, ids, report)
+    rows = _rows(project, ids, selection, names, contents or Contents(), report)
+    as_exported = {name: name for name in _OPTIONAL if name in columns} | names
+    types = {as_exported[k]: kind for k, kind in project.column_types.items() if k in as_exported}
+    return Sheet(columns, rows, project.scheme, types)
 
 
 def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool = False) -> None:
@@ -124,41 +128,54 @@ def export_model(project: Project, run: Runner, folder: Path, *, overwrite: bool
         )
 
 
-def _columns(project: Project, ids: Sequence[int], report: Report) -> dict[str, type]:
-    """The fixed columns, and whichever of the others hold anything."""
-    used: dict[str, None] = {"annotator": None}
+def _columns(
+    project: Project, ids: Sequence[int], report: Report
+) -> tuple[dict[str, type], dict[str, str]]:
+    """The fixed columns, and whichever of the others hold anything. With the names that the
+    imported ones go by."""
+    used, imported = {"annotator"}, dict[str, str]()
     for number, page in enumerate(sentences.pages(ids)):
         report(Progress("Exporting", number * sentences.PAGE, 3 * len(ids)))
-        rows = sentences.rows_of(project.database, page)
+        rows = sentences.first_rows(project.database, page)
         for sentence in sentences.each(project.database, page):
-            used |= dict.fromkeys(_details(sentence, rows.get(sentence.id, [])))
+            used |= _details(sentence, row := rows.get(sentence.id)).keys()
+            imported |= _imported(row)
+    if "boilerplate" in used:
+        used |= {"date", "ticker", *_STRUCTURE}
     fixed = {"id": str, "text": str, "label": project.scheme.label_type, "agreement": int}
     fixed |= {"agreement_source": str, "votes": int, "split": str}
-    optional = {name: kind for name, kind in _OPTIONAL.items() if name in used}
-    others = {name: str for name in used if name not in optional}
-    return fixed | optional | others | {stamps.COLUMN: str}
+    optional = {name: kind for name, kind in (_OPTIONAL | _STRUCTURE).items() if name in used}
+    names = roles.exported_names(imported, optional)
+    return fixed | optional | dict.fromkeys(names.values(), str) | {stamps.COLUMN: str}, names
 
 
-def _details(sentence: Sentence, rows: list[Row]) -> Cells:
+def _details(sentence: Sentence, row: Row | None) -> Cells:
     found = {name: getattr(sentence, name) for name in ("target", "spread", "note", "flagged")}
-    if rows:
-        found |= {name: getattr(rows[0], name) for name in _OPTIONAL if name in Row._fields}
-        for name, cell in json.loads(rows[0].extra or "{}").items():
-            found[roles.exported_name(name)] = cell
-    return {
-        name: cell
-        for name, cell in found.items()
-        if cell is not None and cell != "" and cell is not False
-    }
+    if row:
+        found |= {name: getattr(row, name) for name in _OPTIONAL if name in Row._fields}
+    found = {k: v for k, v in found.items() if v is not None and v != "" and v is not False}
+    is_boilerplate = sentence.is_boilerplate(row)
+    if row and (is_boilerplate or row.turn is not None or row.section or row.role):
+        found |= {"section": row.section, "role": row.role, "boilerplate": is_boilerplate}
+    return found
+
+
+def _imported(row: Row | None) -> dict[str, str]:
+    return json.loads(row.extra) if row and row.extra else {}
 
 
 def _rows(
-    project: Project, ids: Sequence[int], selection: Selection, contents: Contents, report: Report
+    project: Project,
+    ids: Sequence[int],
+    selection: Selection,
+    names: dict[str, str],
+    contents: Contents,
+    report: Report,
 ) -> Iterator[Cells]:
     scheme = project.scheme
     for number, page in enumerate(sentences.pages(ids)):
         report(Progress("Exporting", len(ids) + 2 * number * sentences.PAGE, 3 * len(ids)))
-        rows = sentences.rows_of(project.database, page)
+        rows = sentences.first_rows(project.database, page)
         histories = annotations.histories(project.database, page)
         for sentence in sentences.each(project.database, page):
             history = histories.get(sentence.id, [])
@@ -183,18 +200,24 @@ def _rows(
             final = [current["decision", ""]] if sentence.decided else votes
             cast = [_vote(project, vote) for vote in final]
             annotator = cast[0]["annotator"] if len(cast) == 1 else None
-            yield _details(sentence, rows.get(sentence.id, [])) | {
-                "id": show_id(sentence.id),
-                "text": sentence.text,
-                "label": None if value is None else scheme.label(value),
-                "agreement": sentence.agreement,
-                "agreement_source": sentence.agreement_source,
-                "votes": sentence.votes,
-                "split": sentence.split,
-                "annotator": annotator,
-                stamps.COLUMN: str(_stamp(project, sentence, head, annotator)),
-                VOTES: cast,
-            }
+            row = rows.get(sentence.id)
+            others = {names[k]: cell for k, cell in _imported(row).items() if k in names}
+            yield (
+                others
+                | _details(sentence, row)
+                | {
+                    "id": show_id(sentence.id),
+                    "text": sentence.text,
+                    "label": None if value is None else scheme.label(value),
+                    "agreement": sentence.agreement,
+                    "agreement_source": sentence.agreement_source,
+                    "votes": sentence.votes,
+                    "split": sentence.split,
+                    "annotator": annotator,
+                    stamps.COLUMN: str(_stamp(project, sentence, head, annotator)),
+                    VOTES: cast,
+                }
+            )
 
 
 def _stamp(project: Project, sentence: Sentence, head: str, annotator: str | None) -> Stamp:

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from annotator.core.learning import ranking
 from annotator.core.project import Project
 from annotator.core.transfer.arrivals import Arrivals, IncomingRow, SourceTable, own_stamp
+from annotator.core.transfer.documents import ArrivingDocuments
 from annotator.core.transfer.external_sort import ExternalSort
 from annotator.core.transfer.reconciling import Added
 from annotator.core.transfer.sheets import ReturnedSheet
@@ -46,6 +47,7 @@ class ImportResult:
     added: Added
     remarks: Remarks
     unreadable_script: str | None  # if the base model cannot read most of the text
+    documents: int
 
     def __str__(self) -> str:
         refused = self.remarks.counts["set_aside"]
@@ -53,7 +55,7 @@ class ImportResult:
 
     def facts(self) -> dict[str, Any]:
         remarks = {"set_aside": self.remarks.set_aside, "notices": self.remarks.notices}
-        return asdict(self.added) | {"import": self.number} | remarks
+        return asdict(self.added) | {"import": self.number, "documents": self.documents} | remarks
 
 
 def import_files(
@@ -62,11 +64,13 @@ def import_files(
     project.reload()
     digests = {source.location: source.digests() for source in chosen}
     names = _names(project, digests)
+    known = {digest for each in project.imports for digest in json.loads(each.fingerprint)}
     project.cache.mkdir(exist_ok=True)
     with tempfile.TemporaryFile(dir=project.cache) as file, _without_collector():
         reader = _ImportReader(project, ExternalSort(file), report)
         for source in chosen:
-            reader.read(source, names.get(source.location))
+            is_known = known.issuperset(digests[source.location].values())
+            reader.read(source, names.get(source.location), is_known_file=is_known)
         remarks, count = reader.remarks, reader.sorter.count
         if not count:
             raise UserError(" ".join(["No sentences were found.", *remarks.set_aside[:3]]))
@@ -93,13 +97,17 @@ def import_files(
                 sample = sample or [IncomingRow._make(item).text for item in piece[:_SCRIPT_SAMPLE]]
                 arrivals.add(piece)
                 done += len(piece)
+            intake.add_documents(list(reader.documents.entries.values()))
             project.enroll(arrivals.people)
     project.reload()
+    if (types := reader.types | project.column_types) != project.column_types:  # the first stand
+        project.share(column_types=types)
     ranking.invalidate(project)
     new_ties = project.tally().ties - ties
-    _sum_up(arrivals, reader.splitter.straddling, new_ties)
+    _sum_up(arrivals, reader, new_ties)
     script = writing_systems.unreadable_script(project.settings.base, sample)
-    return ImportResult(intake.id if intake.is_kept else None, arrivals.added, remarks, script)
+    number = intake.id if intake.is_kept else None
+    return ImportResult(number, arrivals.added, remarks, script, len(reader.documents.entries))
 
 
 def pasted(project: Project, text: str) -> str:
@@ -135,12 +143,21 @@ class _ImportReader:
         self.project, self.sorter, self.report = project, sorter, report
         self.remarks, self.splitter = Remarks(), Splitter(project)
         self.origins: list[SourceTable] = []
+        self.documents = ArrivingDocuments(project)
+        self.types: dict[str, str] = {}  # by the name of a column, or of its role
 
-    def read(self, source: Source, name: str | None) -> None:
+    def read(self, source: Source, name: str | None, *, is_known_file: bool) -> None:
         scheme, choices = self.project.scheme, source.choices
         for table, layout in source.prepared(scheme, self.remarks):
-            self.origins.append(self._origin(source, table, layout, name))
-            table = replace(table, name=self.origins[-1].name)
+            origin = self._origin(source, table, layout, name)
+            self.origins.append(origin)
+            table = self.documents.admit(
+                replace(table, name=origin.name), is_known_file=is_known_file
+            )
+            role_of = {column: role for role, column in layout.columns.items()}
+            for column, kind in table.types.items():
+                if (role := role_of.get(column)) in (None, "date", "ticker", "speaker", "document"):
+                    self.types.setdefault(role or column, kind)
             found = entries(table, layout, scheme, choices, self.remarks, self._is_stored)
             linked = _with_neighbors(found) if table.running_text else _alone(found)
             while some := list(islice(linked, near_copies.BATCH)):
@@ -226,7 +243,7 @@ def _names(project: Project, digests: dict[str, dict[str, str]]) -> dict[str, st
     return names
 
 
-def _sum_up(arrivals: Arrivals, straddling: int, new_ties: int) -> None:
+def _sum_up(arrivals: Arrivals, reader: _ImportReader, new_ties: int) -> None:
     """Counts of all that the user might not expect, ahead of the notes on single rows."""
     added, edits, name = arrivals.added, arrivals.edits, arrivals.project.people.name
     counts = {
@@ -234,13 +251,15 @@ def _sum_up(arrivals: Arrivals, straddling: int, new_ties: int) -> None:
         "Sentences that cannot become held-out, because they or a near-copy have been trained "
         "on": arrivals.kept_in_training,
         "Held-out sentences that resemble training ones, and are not scored once those are "
-        "learned": straddling,
+        "learned": reader.splitter.straddling,
         **{f"Edited labels, recorded as {name(who)}’s": n for who, n in edits.editors.items()},
         "Labels that replaced an earlier one": added.replaced_labels,
         "Edited labels that had also been changed here since the export": edits.conflicts,
         "Unchanged labels that differ from the project’s own, which stay": added.outdated_labels,
         "Emptied label cells, whose labels were kept": edits.cleared,
         "Sentences whose votes now tie, and wait for a decision": new_ties,
+        "Headings, table rows and the like, which are listed with their documents and can be "
+        "brought back": sum(len(each.left_out) for each in reader.documents.entries.values()),
     }
     lines = [f"{remark}: {count:,}." for remark, count in counts.items() if count > 0]
     arrivals.remarks.notices[:0] = lines

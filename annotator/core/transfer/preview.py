@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import islice
 
+from annotator.formats.about import Document
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
 from annotator.formats.sources import Source
@@ -21,17 +22,21 @@ class Preview:
     columns: list[str]
     rows: list[list[str]]
     layout: Layout
-    is_document: bool
+    document: Document | None
+    names: list[str]  # of the first few documents, if it is one of them
     has_phrases: bool
     encoding: str | None  # None for a file that is not text, such as a workbook
 
 
-def look(source: Source, scheme: Scheme, report: Report = quietly) -> Preview:
-    """The first table that raises a question, or else the first of all."""
-    shown, remarks = None, Remarks()
+def look(
+    source: Source, scheme: Scheme, report: Report = quietly, *, wanted: str | None = None
+) -> Preview:
+    """The first table that raises a question; or else the `wanted` one, or the first of all."""
+    shown, names, remarks = None, [], Remarks()
     for table, layout in islice(source.prepared(scheme, remarks), _TABLES):
         report(Progress(f"Reading {table.name}"))
-        if shown is None or layout.question:
+        names += [table.name] if table.document else []
+        if shown is None or layout.question or table.name == wanted:
             shown = table, layout
         if layout.question:
             break
@@ -42,8 +47,7 @@ def look(source: Source, scheme: Scheme, report: Report = quietly) -> Preview:
     rows = [
         [as_text(cells.get(name))[:400] for name in table.columns] for cells in islice(lines, _ROWS)
     ]
-    is_document = table.running_text and not source.choices.split_sentences
     has_phrases = table.phrases is not None
     return Preview(
-        table.name, table.columns, rows, layout, is_document, has_phrases, table.encoding
+        table.name, table.columns, rows, layout, table.document, names, has_phrases, table.encoding
     )

@@ -5,15 +5,17 @@ import tempfile
 import threading
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.core.transfer import jobs
 from annotator.errors import UnclearText
+from annotator.formats import roles
 from annotator.formats.entries import Remarks
 from annotator.formats.layout import Layout
 from annotator.formats.sources import Source
@@ -27,6 +29,7 @@ from model_core.texts import Text
 _CHUNK = 16_384  # rows sorted by length together
 _READ = 20_000  # characters; far past any model's last token
 RESULTS = ("label", "probabilities", "score", "cut_short")
+_TYPED: dict[str, type] = {"page": int, "turn": int, "boilerplate": bool}  # of documents
 
 
 @dataclass
@@ -52,8 +55,11 @@ class Scoring:
         self._tables = [found for source in chosen for found in self._read(source)]
         self.scheme = run(partial(jobs.predict, model, [])).scheme
         named = any(table.running_text for table, _ in self._tables) or len(self._tables) > 1
-        given = [_renamed(name, layout) for table, layout in self._tables for name in table.columns]
+        given = [name for found in self._tables for name in _renamed(*found).values()]
         self.columns: dict[str, type] = dict.fromkeys(["document"] * named + given + ["text"], str)
+        if all(table.document for table, _ in self._tables):
+            self.columns |= {name: kind for name, kind in _TYPED.items() if name in self.columns}
+        self.arrow_types = _common_types(self._tables)
         self.columns |= {"label": self.scheme.label_type}
         self.columns |= {"probabilities": dict} if self.scheme.has_probabilities else {}
         self.columns |= {"score": float, "cut_short": bool}
@@ -78,6 +84,7 @@ class Scoring:
                     if scheme.has_probabilities:
                         shares = outputs[index].astype(float).round(6).tolist()
                         row["probabilities"] = dict(zip(scheme.classes, shares, strict=True))
+                if index is not None and row.get("boilerplate") is not True:
                     totals = self.documents.setdefault(document, DocumentScore(document))
                     totals.total += scores[index]
                     totals.classes[scheme.class_of(labels[index])] += 1
@@ -85,10 +92,13 @@ class Scoring:
             done += len(chunk)
 
     def write(self, path: Path, documents: Path | None = None, *, overwrite: bool = False) -> None:
-        outputs = {path: Sheet(self.columns, self.rows(), self.scheme)}
+        outputs = {path: self.sheet(self.rows())}
         write_tables(
             outputs | ({documents: self.totals()} if documents else {}), overwrite=overwrite
         )
+
+    def sheet(self, rows: Iterable[Cells]) -> Sheet:
+        return Sheet(self.columns, rows, self.scheme, arrow_types=self.arrow_types)
 
     def totals(self) -> Sheet:
         columns = {"document": str, "sentences": int, "score": float}
@@ -105,7 +115,7 @@ class Scoring:
 
     def _read(self, source: Source) -> Iterator[tuple[Table, Layout]]:
         # Labels and dates are passed through as they are, so nothing need be asked about them.
-        source = replace(source, choices=replace(source.choices, date_order="dmy"))
+        source = replace(source, choices=replace(source.choices.without_labels(), date_order="dmy"))
         for table, layout in source.prepared(SENTIMENT, self.remarks):
             if isinstance(layout.question, UnclearText):
                 raise layout.question
@@ -113,7 +123,7 @@ class Scoring:
 
     def _given(self, table: Table, layout: Layout) -> Iterator[tuple[Cells, Text, str]]:
         """A row that cannot be scored keeps its place, with no label."""
-        names = {name: _renamed(name, layout) for name in table.columns}
+        names = _renamed(table, layout)
         for number, line in table.lines():
             given = {} if isinstance(line, Fault) else line
             cells = {k: whole_characters(v) if isinstance(v, str) else v for k, v in given.items()}
@@ -152,7 +162,7 @@ class Scores:
         return [(row["text"], row["score"]) for row in rows]
 
     def sheet(self) -> Sheet:
-        return Sheet(self.scoring.columns, map(self._read, self._all), self.scoring.scheme)
+        return self.scoring.sheet(map(self._read, self._all))
 
     def _read(self, offset: int) -> Cells:
         with self._lock:
@@ -161,7 +171,16 @@ class Scores:
         return row
 
 
-def _renamed(name: str, layout: Layout) -> str:
+def _renamed(table: Table, layout: Layout) -> dict[str, str]:
     """An input column keeps its name unless that is needed for the results."""
-    clashes = name in RESULTS or (name == "text" and layout.columns["text"] != name)
-    return f"source_{name}" if clashes else name
+    needed = RESULTS if layout.columns["text"] == "text" else (*RESULTS, "text")
+    return {n: roles.set_aside(n, table.columns) if n in needed else n for n in table.columns}
+
+
+def _common_types(tables: Sequence[tuple[Table, Layout]]) -> dict[str, Any]:
+    """Arrow's, of the columns that have the same one in every table."""
+    found = defaultdict(set)
+    for table, layout in tables:
+        for theirs, ours in _renamed(table, layout).items():
+            found[ours].add(None if ours in ("text", "document") else table.arrow_types.get(theirs))
+    return {name: each.pop() for name, each in found.items() if len(each) == 1 and None not in each}

@@ -21,7 +21,7 @@ from annotator.gui.widgets.controls import Choice, ElidedLabel, button, label
 from annotator.gui.widgets.layouts import fix_width, row
 from annotator.gui.wording import counted
 from model_core.errors import UserError
-from model_core.markets.news import Document
+from model_core.markets.news import DatedText
 from model_core.markets.prices import Prices
 from model_core.progress import Report
 
@@ -45,7 +45,7 @@ class SignalInputs:
     prices: Prices
     close: str | None
 
-    def documents(self, session: Session, remarks: Remarks) -> list[Document]:
+    def documents(self, session: Session, remarks: Remarks) -> list[DatedText]:
         if self.files:
             return news.from_files(self.files, remarks)
         return news.from_project(session.project, remarks)
