@@ -78,10 +78,10 @@ class Feed(QObject):
 
     def note_saved(self, change: Change) -> None:
         entry = change.annotation
-        if entry.kind in ("label", "skip", "decision") and not entry.undoes:
+        if entry.kind in ("label", "skip", "decision", "boilerplate") and not entry.undoes:
             self._drop({entry.sentence_id})
             self._out.discard(entry.sentence_id)
-        if entry.kind == "retract" or entry.undoes:
+        if entry.kind in ("retract", "boilerplate") or entry.undoes:
             self._lane.run(self.queue.refresh)
 
     def refresh(self) -> None:

@@ -82,6 +82,7 @@ class Menus:
         self._in_project(menu, "Import a folder…", Workspace.import_folder)
         self._dialog(menu, "Import pasted text…", lambda: dialogs.imports.PasteDialog)
         self._dialog(menu, "Import from Hugging Face…", lambda: dialogs.imports.HubDialog)
+        self._dialog(menu, "Documents…", lambda: dialogs.documents.DocumentsDialog, "Ctrl+D")
         self._dialog(menu, "Undo an import…", lambda: dialogs.imports.ImportsDialog)
         menu.addSeparator()
         self._dialog(menu, "Export labels…", lambda: dialogs.exports.ExportLabelsDialog, "Ctrl+E")

@@ -14,3 +14,7 @@ def clipped(text: str, length: int) -> str:
 
 def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def section_title(section: str | None) -> str:
+    return {"prepared": "Remarks", "qa": "Q&A", None: ""}.get(section, section or "")

@@ -11,6 +11,7 @@ from annotator.core.transfer.importing import ImportResult
 from annotator.formats.readers import HUB_PREFIX
 from annotator.formats.sources import Source
 from annotator.gui.dialogs.base import Dialog
+from annotator.gui.dialogs.documents import DocumentsDialog
 from annotator.gui.dialogs.sources import SourcesDialog
 from annotator.gui.qt import having
 from annotator.gui.session import Notice, Session
@@ -42,6 +43,8 @@ def _report(parent: QWidget, session: Session, outcome: ImportResult) -> None:
     actions: dict[str, Callable[[], object]] = {}
     if remarks.counts:
         actions["Details…"] = lambda: ReportDialog(parent, outcome).open()
+    if outcome.documents:
+        actions["Documents…"] = lambda: DocumentsDialog(parent, session).open()
     if outcome.number is not None:
         actions["Undo import"] = partial(undo, session, outcome.number)
     session.noticed.emit(Notice(str(outcome), actions, is_problem=bool(remarks.set_aside)))

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
 from annotator.core.transfer import preview
 from annotator.core.transfer.preview import Preview
 from annotator.errors import WrongEncoding
+from annotator.formats.about import Correction
 from annotator.formats.layout import Choices
 from annotator.formats.roles import Role
 from annotator.formats.sources import Source
@@ -21,9 +22,10 @@ from annotator.gui.qt import having
 from annotator.gui.session import Session
 from annotator.gui.tasks import LatestRequest
 from annotator.gui.widgets.controls import Choice, ElidedLabel, label
+from annotator.gui.widgets.document import DocumentForm, sentence_columns
 from annotator.gui.widgets.layouts import column, fix_width, holding, row
 from annotator.gui.widgets.table import Column, TableView
-from annotator.gui.wording import capital
+from annotator.gui.wording import capital, counted
 from model_core.errors import UserError
 from model_core.texts import SPLITS
 
@@ -83,6 +85,7 @@ class SourcesDialog(Dialog):
         self.preview: Preview | None = None
         self._answered: set[str] = set()  # previewed, with no question left
         self._finishing = False
+        self._location: str | None = None  # of the preview that is showing
         self.files = Choice("File", {each: Path(each).name for each in locations}, self._look)
         self.state = ElidedLabel(role="muted")
         self.encoding = Choice("Encoding", _encodings(None), self._choose_encoding)
@@ -91,7 +94,10 @@ class SourcesDialog(Dialog):
         self.encoding_field = having(
             holding(row(label("Encoding"), self.encoding, spacing=10)), visible=False
         )
-        self.rows = TableView[list[str]]("Preview")
+        self.rows = TableView[Any]("Preview")
+        self.part = having(Choice("Document", {}, self._look), visible=False)
+        self.form = having(DocumentForm(), visible=False)
+        self.form.edited.connect(self._correct)
         self.rows.setMinimumHeight(230)
         self.roles = {
             role: Choice(title, {}, partial(self._choose_column, role))
@@ -117,8 +123,8 @@ class SourcesDialog(Dialog):
         rest: dict[str, QWidget] = {"Dates": self.date_order} if "date" in use.roles else {}
         rest |= {"Split": self.split, "Labelled by": self.annotator} if use is IMPORT else {}
         self.lay_out(
-            row(self.files, (self.state, 1), self.encoding_field, spacing=12),
-            (self.rows, 1),
+            row(self.files, self.part, (self.state, 1), self.encoding_field, spacing=12),
+            (row((self.rows, 1), self.form, spacing=18), 1),
             self.columns,
             self._mapping,
             _grid(rest),
@@ -132,6 +138,7 @@ class SourcesDialog(Dialog):
         """Files that have not been looked at are previewed in turn, stopping at the first
         question."""
         self._choose_rest(look=False)
+        self._keep_correction()
         if waiting := [each for each in self.choices if each not in self._answered]:
             self._finishing, self.files.value = True, waiting[0]
             self._look()
@@ -143,13 +150,16 @@ class SourcesDialog(Dialog):
         self._answered.discard(location)
         self.go.setEnabled(False)
         self.state.setText("Reading…")
-        job = partial(preview.look, Source(location, self.choices[location]), session.scheme)
+        source = Source(location, self.choices[location])
+        job = partial(preview.look, source, session.scheme, wanted=self.part.value)
+        self._location = None
         self._looking.ask(session.on_files(job))
 
     def _refuse(self, error: BaseException) -> None:
         self._finishing = False
         self.state.clear()
         self.rows.set_columns([])
+        self.form.hide()
         is_encoding = isinstance(error, WrongEncoding)
         self._show_encoding(None, is_text=is_encoding)
         self._enable_columns(not is_encoding)
@@ -157,24 +167,16 @@ class SourcesDialog(Dialog):
 
     def _show(self, found: Preview) -> None:
         self.preview, layout, choices = found, found.layout, self.choices[self.files.value]
-        text = layout.columns.get("text")
-        self.state.setText(f"The start of {found.name}")
-        names = found.columns[:_MAX_COLUMNS]
-        wide = 0 if len(names) < 6 else 50
-        self.rows.set_columns(
-            [
-                Column(name, itemgetter(index), wide if name == text else 13)
-                for index, name in enumerate(names)
-            ]
-        )
-        self.rows.show_items(found.rows)
+        self._location = self.files.value
+        self._show_rows(found)
+        self._show_document(found)
         for role, box in self.roles.items():
             box.offer({"": "None"} | {name: name[:30] for name in found.columns})
             box.value = layout.columns.get(role, "")
-        self.columns.setVisible(not found.is_document)
-        self.articles.setVisible(not found.is_document)
+        self.columns.setVisible(found.document is None)
+        self.articles.setVisible(found.document is None)
         self.phrases.setVisible(found.has_phrases)
-        self.date_order.setEnabled("date" in layout.columns)
+        self.date_order.setEnabled("date" in layout.columns and not found.document)
         self.annotator.setEnabled("label" in layout.columns)
         self.date_order.value, self.split.value = choices.date_order, choices.split
         self.annotator.setText(choices.annotator or "")
@@ -193,6 +195,50 @@ class SourcesDialog(Dialog):
             self._answered.add(self.files.value)
             if self._finishing:
                 self.go.click()
+
+    def _show_rows(self, found: Preview) -> None:
+        if document := found.document:
+            size, spare = len(document.sentences), len(document.left_out)
+            self.state.setText(f"{counted(size, 'sentence')}; {counted(spare, 'line')} left out")
+            self.rows.set_columns(sentence_columns(document.sentences))
+            self.rows.show_items(document.sentences)
+            return
+        self.state.setText(f"The start of {found.name}")
+        names, text = found.columns[:_MAX_COLUMNS], found.layout.columns.get("text")
+        wide = 0 if len(names) < 6 else 50
+        self.rows.set_columns(
+            [
+                Column(name, itemgetter(index), wide if name == text else 13)
+                for index, name in enumerate(names)
+            ]
+        )
+        self.rows.show_items(found.rows)
+
+    def _show_document(self, found: Preview) -> None:
+        self.part.offer({name: name[-40:] for name in found.names})
+        self.part.value = found.name
+        self.part.setVisible(len(found.names) > 1 and found.document is not None)
+        self.form.setVisible(found.document is not None)
+        self.rows.setMinimumHeight(400 if found.document else 230)
+        if found.document:
+            self.form.show_document(found.document.facts, found.document.speakers)
+
+    def _correct(self) -> None:
+        try:
+            self._keep_correction()
+        except UserError as error:
+            self.complain(str(error))
+        else:
+            self.complain("")
+
+    def _keep_correction(self) -> None:
+        """The form stays as it was typed, and so always holds all that differs from the preview."""
+        if self._location and (found := self.preview) and found.document:
+            made = found.document.correction.then(self.form.correction().checked())
+            before = self.choices[self._location]
+            corrections = {**before.corrections, found.name: made}
+            if made != Correction() or found.name in before.corrections:
+                self.choices[self._location] = replace(before, corrections=corrections)
 
     def _enable_columns(self, is_enabled: bool) -> None:
         for box in (self.columns, *self.meanings.values()):

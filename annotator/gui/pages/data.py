@@ -24,6 +24,7 @@ _STATES = {
     "noted": "With a note",
     "disputed": "Disputed",
     "tied": "Tied",
+    "boilerplate": "Boilerplate",
 }
 
 

@@ -15,7 +15,7 @@ from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.controls import Choice, button, hint, label, text_box
 from annotator.gui.widgets.layouts import card, column, fix_width, row, scrolling
 from annotator.gui.widgets.passage import MarkedText
-from annotator.store.records import Annotation, Sentence
+from annotator.store.records import Annotation, Row, Sentence
 from model_core.agreement import LEVELS
 from model_core.schemes import Scheme
 
@@ -36,6 +36,9 @@ class SentencePanel(QWidget):
         self.agreement = Choice("Agreement", levels, self._restate)
         self.flag = having(QCheckBox("Flagged"), focusPolicy=Qt.FocusPolicy.TabFocus)
         self.flag.clicked.connect(self._flag)
+        self.boilerplate = having(QCheckBox("Boilerplate"), focusPolicy=Qt.FocusPolicy.TabFocus)
+        self.boilerplate.setToolTip("Boilerplate is kept, but is never offered for labelling.")
+        self.boilerplate.clicked.connect(self._mark)
         self.note = text_box("Note", "Note")
         self.note.editingFinished.connect(self._save_note)
         self.withdraw = button("", self._withdraw, "quiet")
@@ -43,7 +46,7 @@ class SentencePanel(QWidget):
         keys.Binding(keys_in, "note", self.note.setFocus)
         reading = scrolling(column(self.text, self.verdict, self.history, None, spacing=12))
         controls = row((self.agreement, 1), self.flag)
-        withdraw = row(self.withdraw, None)
+        withdraw = row(self.boilerplate, None, self.withdraw)
         self.setLayout(column(card("", (reading, 1), self.classes, controls, self.note, withdraw)))
         fix_width(self, 350)
         self.show_sentence(None)
@@ -72,6 +75,12 @@ class SentencePanel(QWidget):
             self.note.setText(sentence.note)
         read = partial(browsing.history, project, sentence)
         self._reading.run(read, lambda found: self._show_history(sentence, *found))
+        read_row = partial(browsing.first_row, project, sentence)
+        self._reading.run(read_row, partial(self._show_mark, sentence))
+
+    def _show_mark(self, sentence: Sentence, first: Row | None) -> None:
+        if sentence == self.sentence:
+            self.boilerplate.setChecked(sentence.is_boilerplate(first))
 
     def _show_history(
         self, sentence: Sentence, history: list[Annotation], own: Annotation | None
@@ -100,6 +109,10 @@ class SentencePanel(QWidget):
     def _flag(self) -> None:
         if sentence := self.sentence:
             self.session.act(lambda who: who.flag(sentence.id, self.flag.isChecked()))
+
+    def _mark(self, is_boilerplate: bool) -> None:
+        if sentence := self.sentence:
+            self.session.act(lambda who: who.mark(sentence.id, is_boilerplate))
 
     def _save_note(self) -> None:
         if (
@@ -130,13 +143,15 @@ def _verdict(sentence: Sentence, scheme: Scheme) -> str:
 
 def _describe(entry: Annotation, project: Project) -> str:
     scheme = project.scheme
-    value = "" if entry.value is None or entry.kind == "flag" else scheme.show(entry.value)
+    has_label = entry.kind in ("label", "decision")
+    value = scheme.show(entry.value) if has_label and entry.value is not None else ""
     what = {
         "label": value + (f", {entry.agreement}%" if entry.agreement else ""),
         "skip": "skipped",
         "retract": "withdrew",
         "decision": f"decided {value}" if value else "withdrew the decision",
         "flag": "flagged" if entry.value else "removed the flag",
+        "boilerplate": "marked as boilerplate" if entry.value else "took the boilerplate mark off",
         "note": f"noted “{entry.note}”" if entry.note else "removed the note",
     }[entry.kind]
     seen = {True: "prediction visible", False: "no prediction shown", None: ""}[

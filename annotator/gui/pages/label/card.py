@@ -7,12 +7,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from annotator.core.labeling.queue import Candidate
+from annotator.formats.about import OPERATOR
 from annotator.gui import keys
 from annotator.gui.widgets.class_buttons import ClassButtons
 from annotator.gui.widgets.controls import ElidedLabel, button, label, literal, text_box
 from annotator.gui.widgets.layouts import card, column, row, scrolling
 from annotator.gui.widgets.passage import MarkedText
-from annotator.gui.wording import clipped
+from annotator.gui.wording import clipped, section_title
 from annotator.store.records import Row
 from model_core.agreement import LEVELS
 from model_core.schemes import Scheme
@@ -135,5 +136,7 @@ def _type_in(box: QLineEdit) -> None:
 
 
 def _source(row: Row) -> str:
-    page, day = row.page and f"page {row.page}", (row.date or "")[:10]
-    return " · ".join(part for part in (row.document, page, row.speaker, row.ticker, day) if part)
+    page, day = f"page {row.page}" if row.page else "", (row.date or "")[:10]
+    who = ", ".join(filter(None, (row.speaker, None if row.role == OPERATOR else row.role)))
+    parts = row.document, page, section_title(row.section), who, row.ticker, day
+    return " · ".join(filter(None, parts))
