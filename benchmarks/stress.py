@@ -2,6 +2,7 @@
 macOS."""
 
 import argparse
+import itertools
 import multiprocessing
 import random
 import tempfile
@@ -73,7 +74,9 @@ def kills(scratch: Path, count: int) -> None:
         "backup": lambda project, pipe: [backups.back_up(project) for _ in range(9)],
     }
     durations: dict[str, float] = {}
-    for number in range(-len(activities), count):  # first once each to the end, to time it
+    for number in itertools.count(-len(activities)):  # first once each to the end, to time it
+        if number >= count and all(outcomes[name] for name in activities):
+            break
         name = list(activities)[number % len(activities)]
         folder = scratch / f"p{number}"
         with closing(Project.create(folder, model=str(base))) as project:

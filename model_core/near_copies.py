@@ -218,15 +218,15 @@ def _components(batches: Sequence[Words], strictness: Strictness, count: int) ->
 
 
 def _joined(labels: Ints, first: Ints, second: Ints) -> Ints:
-    """The labels once each of the `first` texts is in one family with its `second`."""
-    from scipy.sparse import coo_array, csgraph  # slow to import
-
-    first, second = labels[first], labels[second]
-    apart = first != second
-    if not apart.any():
-        return labels
-    graph = coo_array((np.ones(apart.sum()), (first[apart], second[apart])), (len(labels),) * 2)
-    return csgraph.connected_components(graph, directed=False)[1][labels]
+    """The labels once each of the `first` texts is in one family with its `second`. A label is its
+    family's lowest index. SciPy's components take longer to import than a filing does to read."""
+    while (apart := labels[first] != labels[second]).any():
+        first, second = first[apart], second[apart]
+        ends = labels[first], labels[second]
+        np.minimum.at(labels, np.maximum(*ends), np.minimum(*ends))
+        while not np.array_equal(lower := labels[labels], labels):
+            labels = lower
+    return labels
 
 
 def _taken(parts: list[Any]) -> Any:

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import coo_array, csgraph
 
 from model_core.errors import UserError
 from model_core.learned import FILE, Learned
-from model_core.near_copies import Strictness, batches_of, families
+from model_core.near_copies import Strictness, _joined, batches_of, families
 from model_core.words import Words
 from tests.samples import stories
 
@@ -97,3 +98,12 @@ def test_any_text_is_a_copy_of_itself_in_any_company(texts):
 
 def test_the_hashes_that_models_carry_never_change():
     assert Words.of(["Sales rose 4%"]).hashes.tolist() == [3225284830, 1010955142, 591706541]
+
+
+@given(st.lists(st.tuples(st.integers(0, 39), st.integers(0, 39)), min_size=1, max_size=60))
+def test_families_are_the_connected_components(pairs):
+    first, second = np.array(pairs).T
+    graph = coo_array((np.ones(len(pairs)), (first, second)), (40, 40))
+    _, expected = csgraph.connected_components(graph, directed=False)
+    found = _joined(np.arange(40), first, second)
+    assert ((found[:, None] == found) == (expected[:, None] == expected)).all()

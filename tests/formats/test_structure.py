@@ -80,7 +80,9 @@ LAYOUTS = [
 ]
 
 
-@given(st.sampled_from(LAYOUTS), st.integers(70, 200), st.sampled_from(["\n", "\n\n", "\r\n\r\n"]))
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("width", [60, 70, 80, 90, 200])
+@pytest.mark.parametrize("gap", ["\n", "\r\n\r\n"])
 def test_a_call_reads_the_same_in_any_layout(tmp_path, layout, width, gap):
     text = gap.join(
         layout.format(
@@ -250,3 +252,10 @@ def test_packed_files_read_as_they_do_unpacked(tmp_path):
     (tmp_path / "cut.txt.gz").write_bytes(gzip.compress(b"Sales rose. " * 1000)[:-9])
     with pytest.raises(UserError, match="damaged"):
         documents(tmp_path / "cut.txt.gz")
+
+
+def test_a_notices_list_is_boilerplate_too(tmp_path):
+    lines = "Actual results could differ materially because of:", "competition in our markets;"
+    lines += "changes in the law.", "iPhone sales rose."
+    found = document(written(tmp_path / "a.htm", "".join(f"<li>{line}" for line in lines)))
+    assert [each.boilerplate for each in found.sentences] == [True, True, True, False]

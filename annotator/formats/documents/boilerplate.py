@@ -50,14 +50,21 @@ _FILLER = frozenset(
 
 
 def marked(sentences: Iterable[Piece]) -> Iterator[Piece]:
+    is_in_list = False  # that a notice has opened
     for _, group in groupby(sentences, lambda each: each.turn):
         paragraph = list(group)
         marks = [_is_boilerplate(each) for each in paragraph]
+        is_written = not (paragraph[0].role or paragraph[0].speaker)
         # In writing, a legal notice has a paragraph to itself.
-        is_notice = not paragraph[0].role and not paragraph[0].speaker and len(marks) > 2
-        is_notice = is_notice and 2 * sum(marks) >= len(marks)
+        is_notice = is_written and len(marks) > 2 and 2 * sum(marks) >= len(marks)
         for each, mark in zip(paragraph, marks, strict=True):
-            yield each._replace(boilerplate=True) if mark or is_notice else each
+            is_marked = mark or is_notice or (is_in_list and _is_item(each.text))
+            is_in_list = is_written and is_marked and not each.text.endswith(".")
+            yield each._replace(boilerplate=True) if is_marked else each
+
+
+def _is_item(text: str) -> bool:
+    return text[0].islower() or text.endswith((";", "; and", "; or"))
 
 
 def _is_boilerplate(sentence: Piece) -> bool:

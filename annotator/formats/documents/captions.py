@@ -10,7 +10,7 @@ from annotator.formats.documents import structure
 from annotator.formats.documents.prose import is_title
 from annotator.formats.table import Table, TextFile
 
-_VOICE = re.compile(r"<v(?:\.[\w.]+)? ([^<>]{1,100})>")
+_VOICE = re.compile(r"<v(?:\.[\w.]+)?\s([^<>]{1,100})>")
 _NAMED = re.compile(r"(?:>> *|- )?(\w[\w.'’-]*(?: \w[\w.'’-]*){0,3}): +")
 _TAG = re.compile(r"</?[\w:.]+[^<>]{0,100}>")
 
@@ -35,7 +35,7 @@ def read(file: TextFile) -> Iterator[Table]:
 
 def _spoken(file: TextFile) -> Iterator[str]:
     is_in_cue = False
-    for line in map(str.strip, file.lines()):
+    for line in (" ".join(each.split()) for each in file.lines()):
         if is_in_cue and line:
             yield line
         else:

@@ -10,7 +10,7 @@ from annotator.formats.documents import filings, markup, structure
 from annotator.formats.table import Table, TextFile
 from model_core.errors import UserError
 
-_START = re.compile(r"^<SEC-(DOCUMENT|HEADER)>", re.MULTILINE)
+_START = re.compile(r"(?<![^\r\n])<SEC-(DOCUMENT|HEADER)>")
 _TYPE = re.compile(r"<TYPE>(\S+)")
 _FOR_READING = "EX-99", "EX-13"  # releases and annual reports; the rest are contracts and data
 
@@ -47,13 +47,13 @@ def read(file: TextFile) -> Iterator[Table]:
 
 
 def _field(header: str, name: str) -> str:
-    return found[1].strip() if (found := re.search(rf"{name}:(.*)", header)) else ""
+    return found[1].strip() if (found := re.search(rf"{name}:([^\r\n]*)", header)) else ""
 
 
 def _document(name: str, text: str) -> Document:
     if markup.is_html(text.removeprefix("<XBRL>")):
         return structure.document(name, markup.blocks(name, text), known=filings.tagged(text))
     lines = (
-        Piece(re.sub(r"</?(PAGE|TABLE|CAPTION|S|C|FN)>", "", t).strip()) for t in text.split("\n")
+        Piece(re.sub(r"</?(PAGE|TABLE|CAPTION|S|C|FN)>", "", t).strip()) for t in text.splitlines()
     )
     return structure.document(name, structure.collected(name, lines), is_wrapped=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 
 from annotator.formats import limits
 from annotator.formats.about import Piece
@@ -22,8 +23,6 @@ _NOT_PROSE = {
 _BULLETS = {"•", "●", "▪", "◦", "·"}
 _LONGEST_LINE = 5000
 _CHROME = {"navigation", "banner", "contentinfo", "menu", "search", "dialog"}  # ARIA roles
-_HIDDEN = re.compile(r"display\s*:\s*none")
-_PAGE_BREAK = re.compile(r"break-(before|after)\s*:\s*(always|page)")
 _FOOTNOTE_MARK = re.compile(r"[\[(]?[\d,* ]{1,5}[\])]?|Return to text")
 _MARKDOWN_MARK = re.compile(r"[\n*_`\[>|]|[-+.)] ")
 _CHUNK = re.compile(r".{1,4000}[^<]{0,1000000}", re.DOTALL)  # ends where a tag starts
@@ -110,7 +109,7 @@ class _Page:
         elif _is_clutter(tag, attributes):
             self._clutter_depth = depth
             return
-        self._page += bool(_PAGE_BREAK.search(attributes.get("style", "")))
+        self._page += _breaks_page(attributes.get("style", ""))
         if tag == "li" and not self._parts:
             self.data("• ")
 
@@ -153,6 +152,10 @@ class _Page:
         self._has_main, self._main_depth = True, depth
 
     def _end_block(self, *, is_heading: bool = False, at_line_break: bool = False) -> None:
+        if not self._parts:  # as in most cells of a table
+            self._marks.clear()
+            self._is_broken = False
+            return
         text = " ".join("".join(self._parts).split())
         self._parts = ["• "] if text in _BULLETS else []  # an item's text may be in the next block
         self._marks.clear()
@@ -182,5 +185,15 @@ def _runs_on(line: str, following: str) -> bool:
 
 def _is_clutter(tag: str, attributes: Mapping[str, str]) -> bool:
     """Menus and hidden text."""
-    hidden = "hidden" in attributes or _HIDDEN.search(attributes.get("style", ""))
-    return tag in _NOT_PROSE or attributes.get("role") in _CHROME or bool(hidden)
+    hidden = "hidden" in attributes or _hides(attributes.get("style", ""))
+    return tag in _NOT_PROSE or attributes.get("role") in _CHROME or hidden
+
+
+@lru_cache(1024)  # a filing repeats a few long styles many thousands of times
+def _hides(style: str) -> bool:
+    return bool(re.search(r"display\s*:\s*none", style))
+
+
+@lru_cache(1024)
+def _breaks_page(style: str) -> bool:
+    return bool(re.search(r"break-(before|after)\s*:\s*(always|page)", style))

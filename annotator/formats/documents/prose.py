@@ -80,13 +80,23 @@ def _runs_on(line: Piece, following: Piece, width: int) -> bool:
         is_finished(first) or first.endswith((";", ":", "; and", "; or")) or second[0] in "•▪◦●■"
     ):
         return False
-    if second[0].islower() and not _TABLE_ROW.search(second[-60:]):
+    if _starts_small(second) and not _is_table_row(second):
         return not is_finished(first) or len(first) > 0.6 * width
-    is_table = _TABLE_ROW.search(first[-60:]) or _TABLE_ROW.search(second[-60:])
+    is_table = _is_table_row(first) or _is_table_row(second)
     if is_table and not line.speaker:
         return False
     wrapped = len(first) > 0.7 * width and len(first) > (15 if _WIDE.search(first) else 35)
     return wrapped and not first.endswith(":")
+
+
+def _is_table_row(text: str) -> bool:
+    end = text[-60:]
+    return not (end[-1] == "." and end[-2:-1].isalpha()) and bool(_TABLE_ROW.search(end))
+
+
+def _starts_small(text: str) -> bool:
+    """As the rest of a sentence does, and "iPhone sales rose" does not."""
+    return text[0].islower() and not text[1:2].isupper()
 
 
 def _unlisted(text: str) -> str:
@@ -110,13 +120,13 @@ def _is_statement(text: str, *, is_listed: bool, is_spoken: bool) -> bool:
     plain = _plain_words(text)
     if is_spoken and (is_prose(text) or plain > 1 or text in ("Yes", "No")):
         return True
-    if _TABLE_ROW.search(text[-60:]) and not (is_listed and plain):
+    if _is_table_row(text) and not (is_listed and plain):
         return False
     if is_finished(text):  # a heading may run into its paragraph, with a full stop
         has_figures = "$" in text or "%" in text
         return len(words) > 1 and (plain > 0 or has_figures or (text.isupper() and len(words) > 8))
-    if is_listed or is_spoken:
-        return plain > 0 and len(text.split()) > 2 and not text.endswith(":")
+    if (is_listed or is_spoken) and not text.endswith(":"):
+        return plain > 0 and len(text.split()) > 2
     return plain > 4 and text[0] != "("
 
 
@@ -125,7 +135,7 @@ def _mended(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
     held: list[Paragraph] = []  # an unfinished paragraph, and the scraps after it
     for paragraph in paragraphs:
         first, size = paragraph[0], sum(len(piece.text) for piece in paragraph)
-        is_rest = first.text[0].islower() and not first.is_heading
+        is_rest = _starts_small(first.text) and not first.is_heading
         if held and is_rest and first.turn == held[0][0].turn:
             yield from held[1:]
             held[0] += paragraph

@@ -35,7 +35,8 @@ _OPERATOR = re.compile(r"(Conference (Call )?)?(Operator|Moderator|Coordinator)"
 _NAMELESS = re.compile(r"(Unidentified|Unknown|Unnamed)( [A-Za-z]+){0,3}|Speaker \d\d?", re.I)
 _BY_POST = re.compile(r"(\w+ )?(Chief( \w+){0,2}|C[EFO]O|Analyst)( \d\d?)?")  # in place of a name
 _TIME = r"[(\[]?\d\d?:\d\d(?::\d\d)?[)\]]?"
-_DRESSING = re.compile(rf"^(?:[*•]|>>|{_TIME}) *|:? *(?:{_TIME}|\[\d+\]):?$|:$")
+_BEFORE_NAME = re.compile(rf"^(?:>>|{_TIME}) *")
+_DRESSING = re.compile(rf"^[*•] *|{_BEFORE_NAME.pattern}|:? *(?:{_TIME}|\[\d+\]):?$|:$")
 _MARKED = re.compile(r"([QA]) [-–] (.+)|(.+) ([QA])")
 _SEPARATOR = re.compile(r",(?! (?:Jr|Sr|I{2,3})\b) +| (?:--?|[–—|/]) |[;:] | \(|—")
 _LEADING = re.compile(
@@ -142,7 +143,7 @@ def _candidates(lines: Sequence[str]) -> Iterator[Announcement]:
 
 
 def _leading(line: str, index: int) -> Announcement | None:
-    line = _DRESSING.sub("", line[:20]) + line[20:] if line.startswith((">>", "[", "(")) else line
+    line = _BEFORE_NAME.sub("", line)
     if (found := _LEADING.match(line)) and (parsed := _parsed(found[1] or found[2], lone=True)):
         return Announcement(index, index + 1, *parsed, speech=line[found.end() :].strip())
     return None

@@ -22,11 +22,8 @@ _OPENERS = (
     "Revenue Revenues Sales Margins Costs Profit Earnings Demand Prices Orders Growth"
 )
 _OPENER = re.compile(rf"(?:{_OPENERS.replace(' ', '|')})\b(?![.-])")
-# sentencex splits nothing within quotes, and takes words such as "May" for abbreviations.
-_MISSED_END = re.compile(
-    rf"(?:(?:\b(?:{_SHORT_FORMS}|No)|[a-z]{{2}}|\d\d)\.|[.?!][\"”’)\]]) (?={_OPENER.pattern})"
-    r"|\b[Mm]ay\. (?=[A-Z])"
-)
+_STOP = re.compile(r"[.?!][\"”’)\]]? (?=[A-Z])")
+_AFTER_A_WORD = re.compile(rf"(\b({_SHORT_FORMS}|No)|[a-z]{{2}}|\d\d)\. $|[\"”’)\]] $")
 _TIME_ZONE = re.compile(r"\(?(Pacific|Eastern|Central|Mountain|London|[A-Z]{1,3}T)\b")
 _WINDOW = 20_000  # characters split at once
 
@@ -41,12 +38,21 @@ def is_finished(text: str) -> bool:
 
 def spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    for end in sorted({*_boundaries(text), *(found.end() for found in _MISSED_END.finditer(text))}):
+    for end in sorted({*_boundaries(text), *_missed_ends(text)}):
         before, after = text[max(start, end - 40) : end].strip(), text[end : end + 20].lstrip()
         if end == len(text) or not _goes_on(before, after.split(" ")[0]):
             if text[start:end].strip():
                 yield start, end
             start = end
+
+
+def _missed_ends(text: str) -> Iterator[int]:
+    """sentencex splits nothing within quotes, and takes words such as "May" for abbreviations."""
+    for found in _STOP.finditer(text):
+        before = text[max(found.start() - 8, 0) : found.end()]
+        is_opened = _OPENER.match(text, found.end()) and _AFTER_A_WORD.search(before)
+        if is_opened or before.lower().endswith(" may. "):
+            yield found.end()
 
 
 def _goes_on(before: str, word: str) -> bool:
@@ -63,6 +69,9 @@ def _goes_on(before: str, word: str) -> bool:
 
 def _boundaries(text: str) -> Iterator[int]:
     """A window at a time, so that one enormous line costs no more than its length."""
+    if text.isascii() and not any(mark in text.rstrip()[:-1] for mark in ".?!"):
+        yield len(text)
+        return
     start = 0
     while start < len(text):
         found = sentencex.get_sentence_boundaries("en", text[start : start + _WINDOW])

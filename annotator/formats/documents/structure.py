@@ -1,7 +1,9 @@
 """From the lines or paragraphs that any reader gives, to documents that know what they are."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from unicodedata import normalize
 
 from annotator.formats import limits
 from annotator.formats.about import Correction, Document, Facts, Piece
@@ -9,6 +11,7 @@ from annotator.formats.documents import articles, boilerplate, facts, filings, p
 from annotator.formats.table import Line, Table
 from model_core.errors import UserError
 
+_ODD_SPACES = re.compile("[\0-\x08\x0b-\x1f\xa0]")  # and control characters
 _HEAD = 16  # lines, in which a document says what it is
 
 
@@ -33,6 +36,8 @@ def collected(name: str, pieces: Iterable[Piece]) -> list[Piece]:
     for piece in limits.DOCUMENT_PARTS.capped(name, pieces):
         size += len(piece.text)
         limits.DOCUMENT_TEXT.check(name, size)
+        if not (piece.text.isascii() and piece.text.isprintable()):
+            piece = piece._replace(text=normalize("NFC", _ODD_SPACES.sub(" ", piece.text)).strip())
         found.append(piece)
     return found
 
