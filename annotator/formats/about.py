@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotator.formats import values
+from annotator.formats import periods, values
 from model_core.errors import UserError
 
 MANAGEMENT, ANALYST, OPERATOR = SPEAKER_ROLES = "management", "analyst", "operator"
@@ -56,6 +56,8 @@ class Correction:
             raise UserError(f"“{min(unknown)}” is not one of {', '.join(Facts._fields)}.")
         if typed := facts.get("date"):
             facts["date"] = _date(typed)
+        if typed := facts.get("period"):
+            facts["period"] = periods.period(typed) or typed
         if "ticker" in facts:
             facts["ticker"] = facts["ticker"].lstrip("$").upper()
         speakers = {old: Speaker(_tidy(new), role) for old, (new, role) in self.speakers.items()}
@@ -78,7 +80,8 @@ class Correction:
     def of_piece(self, piece: Piece) -> Piece:
         if (speaker := self.speakers.get(piece.speaker or "")) is None:
             return piece
-        return piece._replace(speaker=speaker.name, role=speaker.role)
+        is_marked = speaker.role == OPERATOR or (piece.boilerplate and piece.role != OPERATOR)
+        return piece._replace(speaker=speaker.name, role=speaker.role, boilerplate=is_marked)
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,15 @@
 """The documents that a project has, each as its latest import read it."""
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import ColumnElement, case, func, select
 
+from annotator.store import shared_settings
 from annotator.store.database import Database
 from annotator.store.records import Row, StoredDocument
-from annotator.store.sentences import IS_CURRENT, visible
+from annotator.store.sentences import IS_CURRENT, spans, visible
 from annotator.store.tables import documents, rows, sentences
 
 
@@ -28,8 +30,12 @@ def get(database: Database, name: str) -> StoredDocument | None:
 def sizes(database: Database) -> dict[str, int]:
     """How many sentences each name has, whether or not it has an entry. It reads every row."""
     query = select(rows.c.document, func.count(rows.c.sentence_id.distinct())).where(IS_CURRENT)
-    with database.reading() as connection:
-        return {row[0]: row[1] for row in connection.execute(query.group_by(rows.c.document))}
+    query, found = query.group_by(rows.c.document), Counter[str]()
+    for span in spans(shared_settings.read(database).get("totals", {}).get("sentences", 0)):
+        with database.reading() as connection:
+            for name, count in connection.execute(query.where(rows.c.sentence_id.between(*span))):
+                found[name] += count
+    return found
 
 
 def contents(database: Database, name: str) -> list[tuple[Row, str, bool | None]]:
@@ -50,6 +56,9 @@ def update(
     for index, column in enumerate((rows.c.speaker, rows.c.role) if speakers else ()):
         new = {old: speaker[index] for old, speaker in speakers.items()}
         values[column.name] = case(new, value=rows.c.speaker, else_=column)
+    if speakers:  # all that an operator says is boilerplate
+        was_marked = rows.c.boilerplate & rows.c.role.is_distinct_from("operator")
+        values["boilerplate"] = was_marked | values["role"].is_not_distinct_from("operator")
     its_own = documents.c.name == entry.name, documents.c.import_id == entry.import_id
     with database.writing() as connection:
         connection.execute(documents.update().where(*its_own).values(entry._asdict()))

@@ -48,7 +48,7 @@ class Sentence(NamedTuple):
         return self.votes > 1 and self.value is None
 
     def is_boilerplate(self, first: "Row | None") -> bool:
-        """Given its first row, which is boilerplate only if they all are."""
+        """Given its first row, which is boilerplate if any of them is."""
         return bool(first and first.boilerplate) if self.boilerplate is None else self.boilerplate
 
 

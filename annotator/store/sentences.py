@@ -83,14 +83,16 @@ IS_CURRENT = visible(rows) & (
     (rows.c.import_id == _LAST_READ) | (~rows.c.is_repeat & (rows.c.import_id > _LAST_READ))
 )
 _ITS_ROWS = exists().where(rows.c.sentence_id == sentences.c.id, IS_CURRENT).correlate(sentences)
-# Neither boilerplate, nor only the fragment of an outdated reading.
-IS_WORTH_A_LABEL = func.coalesce(~sentences.c.boilerplate, _ITS_ROWS.where(~rows.c.boilerplate))
+# Neither boilerplate in any of its places, nor only the fragment of an outdated reading.
+IS_WORTH_A_LABEL = func.coalesce(
+    ~sentences.c.boilerplate, _ITS_ROWS & ~_ITS_ROWS.where(rows.c.boilerplate)
+)
 _STATES["boilerplate"] = ~IS_WORTH_A_LABEL
 
 # A sentence's first row is the one that says the most.
 _ROW_ORDER = (
     ~IS_CURRENT,
-    rows.c.boilerplate,
+    ~rows.c.boilerplate,
     rows.c.turn.is_(None),
     func.coalesce(rows.c.before_id, rows.c.after_id).is_(None),
     rows.c.import_id,

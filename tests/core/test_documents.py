@@ -183,3 +183,18 @@ def test_signals_read_names(finlabel, project, tmp_path, folder, tickers):
     assert sorted((row["ticker"], row["date"]) for row in rows) == [
         (t, "2024-10-24") for t in tickers
     ]
+
+
+def test_all_that_an_operator_says_is_boilerplate_whoever_that_turns_out_to_be(any_project):
+    bring(any_project)
+    swapped = {"Operator": Speaker("Host", "management"), "Sam Roe": Speaker("Sam", "operator")}
+    documents.correct(any_project, "call.txt", Correction({"period": "1q25"}, swapped))
+    assert offered(any_project) & {WELCOME, COSTS, REVENUE} == {WELCOME, REVENUE}
+    assert documents.listed(any_project)["call.txt"].period == "Q1 2025"
+
+
+def test_a_transcript_with_no_speakers_is_remarked_on_and_unmarks_nothing(project):
+    bring(project)
+    result = bring(project, f"Transcript\n\n{WELCOME} {REVENUE}", "other.txt")
+    assert any("no speakers were found" in each for each in result.remarks.notices)
+    assert WELCOME not in offered(project)

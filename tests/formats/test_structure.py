@@ -71,6 +71,8 @@ LAYOUTS = [
     "{NAME}: {speech}",
     "{name}\n{speech}",
     "{name}\n{title}\n{speech}",
+    "{NAME}. {speech}",
+    "{name} {{BIO 1510234 <GO>}}\n{speech}",
     "{name}{comma}\n{speech}",
     "{name}{dash}\n\n{speech}",
     "{name}{comma}: {speech}",
@@ -259,3 +261,70 @@ def test_a_notices_list_is_boilerplate_too(tmp_path):
     lines += "changes in the law.", "iPhone sales rose."
     found = document(written(tmp_path / "a.htm", "".join(f"<li>{line}" for line in lines)))
     assert [each.boilerplate for each in found.sentences] == [True, True, True, False]
+
+
+def test_a_company_is_no_speaker_and_nor_is_an_analysts_firm(tmp_path):
+    text = (FILES / "call_bare_names.txt").read_text(encoding="utf-8")
+    text = text.replace("Acme Corp.", "Acme Pumps, Inc.").replace(
+        "Lee Poe.", "Lee Poe of Birch Lane."
+    )
+    for firm in ("Birch Lane", "Birch Lane, Research Division"):
+        found = document(written(tmp_path / "a.txt", text.replace("Poe\n", f"Poe\n{firm}\n")))
+        assert (found.facts.ticker, turns(found)[0], turns(found)[-2]) == ("ACME", OPENING, POE)
+
+
+def test_without_an_operator_the_questions_tell_the_roles(tmp_path):
+    text = (
+        "Pat Doe: Revenue rose a lot.\nLee Poe: Will margins recover?\nPat Doe: We expect so.\n"
+        "Kim Loe: I wanted to hear about costs.\nPat Doe: They fell a lot.\n"
+    )
+    unsure = "Kim Loe", None, "qa"
+    assert turns(document(written(tmp_path / "a.txt", text))) == [DOE, POE, REPLY, unsure, REPLY]
+
+
+def test_a_summarys_heading_does_not_start_the_questions(tmp_path):
+    call = "\n".join(f"{name}: {speech}" for name, _, speech in CALL)
+    found = document(written(tmp_path / "a.txt", f"Q&A\nAnalysts asked about margins.\n{call}"))
+    assert turns(found)[1:] == [OPENING, DOE, CALLING, POE, REPLY]
+
+
+def test_a_notes_run_in_headings_are_no_speakers(tmp_path):
+    text = "Bottom Line: We like it. It is cheap.\n\nCapital Plan: It grows. It pays.\n\n" * 2
+    text += "Fleet Age: It is young. It is cheap.\n\nUnit Costs: They fell. They will rise.\n\n" * 2
+    assert document(written(tmp_path / "note.txt", text)).speakers == []
+
+
+def test_a_rivals_ticker_is_not_the_articles(tmp_path):
+    text = "Acme warns\n\nAcme {}cut its forecast, as did Birch Mills (NYSE: BRCH). It fell."
+    found = (
+        document(written(tmp_path / "a.txt", text.format(own))) for own in ("", "(NYSE: ACME) ")
+    )
+    assert [each.facts.ticker for each in found] == ["", "ACME"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "is_boilerplate"),
+    [
+        ("Actual results may differ materially.", True),
+        ("With that, I will turn the call over to Sam.", True),
+        ("Results could differ materially from last year's record.", False),
+        ("Do not place undue reliance on revenue, which was overstated by $80 million.", False),
+        ("I will turn it over to Sam, who will explain why we cut the dividend.", False),
+        ("Thanks to pricing, margins rose.", False),
+    ],
+)
+def test_news_in_a_formulas_words_is_no_boilerplate(tmp_path, sentence, is_boilerplate):
+    cue = f"WEBVTT\n\n0:01 --> 0:02\nJan van der Berg: {sentence}\n"
+    (found,) = document(written(tmp_path / "a.vtt", cue)).sentences
+    assert (found.speaker, found.boilerplate) == ("Jan van der Berg", is_boilerplate)
+
+
+def test_an_items_first_words_may_share_its_line_and_a_page_may_break_them(tmp_path):
+    text = (
+        "FORM 10-K\n\nITEM 3.  LEGAL PROCEEDINGS.  The Company was sued by a town in June. An\n"
+        "adverse ruling could cost the Company as much as\n\n2\n\n$40 million in fines.\n"
+    )
+    assert said(document(written(tmp_path / "old.txt", text))) == [
+        "The Company was sued by a town in June.",
+        "An adverse ruling could cost the Company as much as $40 million in fines.",
+    ]

@@ -91,6 +91,7 @@ class ArrivingDocuments:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.entries: dict[str, StoredDocument] = {}
+        self.boilerplate: set[str] = set()
 
     def admit(self, table: Table, *, is_known_file: bool) -> Table:
         """`is_known_file` if the very same file has been imported before."""
@@ -102,6 +103,7 @@ class ArrivingDocuments:
             table = structure.corrected(table, _correction(earlier).without(found.correction))
         assert table.document
         self.entries[name] = _stored(name, table.document, 0)
+        self.boilerplate |= {each.text for each in table.document.sentences if each.boilerplate}
         return table
 
     @cached_property

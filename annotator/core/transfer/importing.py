@@ -48,10 +48,12 @@ class ImportResult:
     remarks: Remarks
     unreadable_script: str | None  # if the base model cannot read most of the text
     documents: int
+    boilerplate: int  # of their sentences
 
     def __str__(self) -> str:
         refused = self.remarks.counts["set_aside"]
-        return f"{self.added} Set aside: {refused:,}." if refused else str(self.added)
+        counts = {"Boilerplate": self.boilerplate, "Set aside": refused}
+        return str(self.added) + "".join(f" {name}: {n:,}." for name, n in counts.items() if n)
 
     def facts(self) -> dict[str, Any]:
         remarks = {"set_aside": self.remarks.set_aside, "notices": self.remarks.notices}
@@ -107,7 +109,8 @@ def import_files(
     _sum_up(arrivals, reader, new_ties)
     script = writing_systems.unreadable_script(project.settings.base, sample)
     number = intake.id if intake.is_kept else None
-    return ImportResult(number, arrivals.added, remarks, script, len(reader.documents.entries))
+    counts = len(reader.documents.entries), len(reader.documents.boilerplate)
+    return ImportResult(number, arrivals.added, remarks, script, *counts)
 
 
 def pasted(project: Project, text: str) -> str:

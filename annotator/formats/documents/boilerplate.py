@@ -8,7 +8,8 @@ from annotator.formats.about import OPERATOR, Piece
 
 _LEGAL = re.compile(
     r"forward[- ]looking statement|safe[- ]harbou?r|securities litigation reform"
-    r"|(results|outcomes?|events)\b.{0,40}\b(differ|vary) materially|results? to materially differ"
+    r"|(actual|future) .{0,60}\b((differ|vary) materially|materially differ)"
+    r"|(differ|vary) materially (from (those|these|such|our|any|what)|due|because|as a result)"
     r"|no (obligation|duty) to (publicly )?(update|revise)|undue reliance"
     r"|(discussion|information|description) (of|on|about) .{0,40}(risk )?factors that (could|may)"
     r"|refer to .{0,60}(risk factors|forms? 10-[kq]|(sec|our) filings)"
@@ -23,13 +24,15 @@ _HOUSEKEEPING = re.compile(
     r"being (recorded|webcast)|\b(replay|webcast)\b.{0,60}\b(available|website)|listen-only"
     r"|(available|posted|found) .{0,40}(investor|\bir\b|our) .{0,15}(web ?site|section)"
     r"|(turn|hand|pass)(ing)? (the (call|conference|floor)|it|things|this) (back |over )*to\b"
+    r"(?!.*\b(expect|why|because)\b)"
     r"|open (up )?(the (call|lines?|floor)|it) (up )?(for|to) (your )?(questions|q&a)"
     r"|(next|first|last|final) (question|caller),? please|^operator, "
     r"|limit (yourself|yourselves|your questions)|welcome\b.{0,80}\b(earnings|conference) call"
     r"|(joining me|with me|joined) (on the call )?today|concludes (today's|our|the) (call|conf)"
 )
 VENDORS_NOTICE = re.compile(
-    r"(this|the) (article is a )?transcript (of this|is provided|may contain|has been|was produced)"
+    r"(this|the) (article is a )?transcript "
+    r"(of this|is provided|may contain|may not be|has been|was produced)"
     r"|information contained in (event|this) transcript|the motley fool has",
     re.IGNORECASE,
 )
@@ -69,13 +72,14 @@ def _is_item(text: str) -> bool:
 
 def _is_boilerplate(sentence: Piece) -> bool:
     text = sentence.text.lower().replace("’", "'")
-    if sentence.boilerplate or sentence.role == OPERATOR or _LEGAL.search(text):
+    if sentence.boilerplate or sentence.role == OPERATOR:
         return True
-    if not (sentence.speaker or sentence.role):
+    if "$" in text or "%" in text:  # a formula may end the sentence that gave the news
         return False
-    # "With that, I'll turn it over" may end a sentence that gave the guidance.
-    has_figures = "$" in text or "%" in text
-    return (bool(_HOUSEKEEPING.search(text)) and not has_figures) or _is_pleasantry(sentence.text)
+    if _LEGAL.search(text):
+        return True
+    is_spoken = bool(sentence.speaker or sentence.role)
+    return is_spoken and (bool(_HOUSEKEEPING.search(text)) or _is_pleasantry(sentence.text))
 
 
 def _is_pleasantry(text: str) -> bool:

@@ -8,6 +8,7 @@ from annotator.formats import values
 from annotator.formats.about import Facts
 from annotator.formats.documents.prose import is_title
 from annotator.formats.documents.splitting import is_finished
+from annotator.formats.periods import QUARTERS, period
 
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
@@ -30,27 +31,15 @@ _EDGAR_NAME = re.compile(r"[a-z]+-(10[kq]_)?\d{8}")
 _TICKER = r"[A-Z]{1,5}(?:\.[A-Z])?"
 _EXCHANGE = r"(?i:NYSE|Nasdaq|AMEX|TSX|LSE|ASX|OTC)[A-Za-z ]{0,22}"
 _LISTED = re.compile(rf"\b{_EXCHANGE}: ?({_TICKER})\b")
+_TRAILING_NAME = re.compile(r"(?:\b[A-Z][\w&.,'’-]* (?:& )?){1,6}\(?$")
 _IN_TITLE = re.compile(
     rf"\( ?({_TICKER})(?:[ -]US)? ?(?:[-+]?\d[\d.]* ?%)? ?\)|\b([A-Z]{{1,5}})\.(?:N|O|OQ|K) -"
-    rf"|\b({_TICKER}) US Equity"
+    rf"|\b({_TICKER}) US Equity|\b(?:Ticker|Symbol): ({_TICKER})\b"
 )
 _NOT_TICKERS = frozenset(
     "AI AM CALL CEO CFO CET COPY DRAFT ECB EDT EPS ESG EST ET EU FED FINAL FOMC FY GAAP GMT IPO "
     "IR MDA MEMO NEWS NOTE NOTES NYSE PDF PM PR PT QA SEC TEST UK US USD UTC A I Q".split()
 )
-_ORDINALS = "first", "second", "third", "fourth"
-_FISCAL = r"(?:(?:fiscal|FY)[ -]?(?:year )?)?"
-_QUARTERS = [
-    re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.IGNORECASE)
-    for pattern in (
-        rf"F?Q(?P<quarter>[1-4])[ -]?{_FISCAL}'?(?P<year>{_YEAR}|(?<=[Y'])\d\d)",
-        rf"(?P<quarter>[1-4])Q ?(?:FY)?(?P<year>{_YEAR}|\d\d)",
-        rf"(?:FY)?(?P<year>{_YEAR}|(?<=Y)\d\d)[ -]?(?P<quarter>Q[1-4]|[1-4]Q)",
-        rf"(?P<quarter>{'|'.join(_ORDINALS)})[ -]quarter,? (?:(?:of|and(?: full[ -]year)?) )?"
-        rf"{_FISCAL}(?P<year>{_YEAR})",
-    )
-]
-_FULL_YEAR = re.compile(rf"(?<![^\W_])(?:FY ?|(?:fiscal|full)[ -]year )({_YEAR})\b", re.IGNORECASE)
 _IN_NAMES = re.compile(
     r"\b(10-?[KQ]|8-?K|20-?F|6-?K|EX-?\d[\d.]*|Q[1-4]|FY ?\d*|\d+|earnings|call|transcript|release"
     r"|press|results|report|annual|filing|conference|remarks|corrected|final)\b",
@@ -67,14 +56,20 @@ def of_head(lines: Sequence[str]) -> Facts:
     headings = [line for line in lines if len(line) < 200 and _is_heading(line)]
     top, whole = " ".join(headings), " ".join(lines)[:_HEAD_LENGTH]
     in_title = {"".join(found) for found in _IN_TITLE.findall(top)} - _NOT_TICKERS
-    tickers = set(_LISTED.findall(whole)) or in_title
+    listed = (
+        found for found in _LISTED.finditer(whole) if _is_subject(whole[: found.start()], top)
+    )
+    tickers = {found[1] for found in listed} or in_title
     titles = (line for line in headings if period(line) or _REPORTING.search(line))
     title = next((line for line in titles if len(line) > 12 and not _SPACED.search(line)), "")
+    # A web page is dated when it was posted, and the call in it beside its period.
+    dated = sorted(headings, key=lambda line: not period(line))
+    dates = [*map(_dateline, lines), *map(date_in, dated)]
     return Facts(
         title=title,
         company=_company(title),
         ticker=tickers.pop() if len(tickers) == 1 else "",
-        date=next(filter(None, [*map(_dateline, lines), *map(date_in, headings)]), ""),
+        date=next(filter(None, dates), ""),
         period=period(top),
     )
 
@@ -85,7 +80,7 @@ def of_name(name: str) -> Facts:
     text = stem.replace("_", " ")
     packed = "" if _EDGAR_NAME.match(stem) else "".join(_PACKED_DATE.findall(text)[:1])
     rest = _DATE.sub(" ", text)
-    for pattern in (*_QUARTERS, _IN_NAMES):
+    for pattern in (*QUARTERS, _IN_NAMES):
         rest = pattern.sub(" ", rest)
     words = re.findall(r"\w+(?:\.\w+)?", rest)
     is_ticker = len(words) == 1 and re.fullmatch(_TICKER, words[0]) and words[0] not in _NOT_TICKERS
@@ -111,18 +106,20 @@ def date_in(text: str) -> str:
     return next(iter(dates_in(text)), "")
 
 
-def period(text: str) -> str:
-    if matches := [found for pattern in _QUARTERS if (found := pattern.search(text))]:
-        first = min(matches, key=lambda each: each.start())
-        quarter, year = first["quarter"].lower().strip("q"), first["year"]
-        number = _ORDINALS.index(quarter) + 1 if quarter in _ORDINALS else quarter
-        return f"Q{number} {'20' * (len(year) == 2)}{year}"
-    return f"FY {found[1]}" if (found := _FULL_YEAR.search(text)) else ""
+def _is_subject(before: str, headings: str) -> bool:
+    """Whether the company that this text ends with is what the document is about, and no rival."""
+    name = _TRAILING_NAME.search(before[-150:])
+    if name is None:
+        return True
+    lead = before[: len(before) - len(name[0])].rstrip()
+    return (
+        name[0].split()[0].strip(",") in headings or not lead[-1:].isalpha() or is_title(lead[-40:])
+    )
 
 
 def _is_heading(line: str) -> bool:
     words = _DATE.sub("", line).replace("p.m.", "").replace("a.m.", "")
-    return is_title(words) or (len(words.split()) < 9 and not is_finished(line))
+    return is_title(words) or (len(words.split()) < 12 and not is_finished(line))
 
 
 def _dateline(line: str) -> str:
@@ -139,7 +136,7 @@ def _parsed(typed: str) -> str:
 
 def _company(title: str) -> str:
     """What is left of a title such as "Q2 2020 Acme Corp Earnings Call"."""
-    for pattern in (*_QUARTERS, _DATE, re.compile(r"\(.*?\)|^\S+ - ")):
+    for pattern in (*QUARTERS, _DATE, re.compile(r"\(.*?\)|^\S+ - ")):
         title = pattern.sub("", title)
     name, *rest = _REPORTING.split(title, maxsplit=1)
-    return name.strip(" ,-–|") if rest else ""
+    return name.rpartition(":")[2].strip(' ,-–|“"') if rest else ""

@@ -9,12 +9,14 @@ from statistics import median
 from annotator.formats.about import Facts, Piece
 from annotator.formats.documents import facts
 from annotator.formats.documents.prose import is_title
+from annotator.formats.periods import period
 
 _FORM = re.compile(r"(?:FORM|Form) ((?:10-[KQ]|8-K|20-F|6-K)(?:/A)?)")
 _PART = re.compile(r"PART (I{1,3}|IV)\b[\s.,:—–-]*", re.IGNORECASE)
 _ITEM = re.compile(r"ITEMS? (\d\.\d\d|\d\d?[A-K]?)(?![\w,(])[\s.:—–-]*", re.IGNORECASE)
 _SIGNATURES = re.compile(r"SIGNATURES?", re.IGNORECASE)
 _SYMBOL = re.compile(r"\b(?!NYSE|LLC|NASDAQ|USD|ADS|THE)([A-Z]{2,5}(?:\.[A-Z])?|[B-Z])\b(?![./(])")
+_NO_SYMBOL = re.compile(r"Class [A-Z]|[A-Z]{3,} (?!NYSE|NASDAQ)[A-Z]{3,}")
 _TAGGED = re.compile(r"name=\"dei:(\w+)\"[^<>]*>(?:<[^<>/]*>){0,3}([^<>]{1,200})<")
 _COVER = 150  # lines
 _CONTENTS_GAP = 200  # characters between two entries of a table of contents
@@ -32,12 +34,12 @@ def tagged(source: str) -> Facts:
     if "dei:" not in source:
         return Facts()
     tags = {name: html.unescape(text).strip() for name, text in _TAGGED.findall(source)[::-1]}
-    period = [tags.get(f"DocumentFiscal{part}Focus", "") for part in ("Period", "Year")]
+    focus = [tags.get(f"DocumentFiscal{part}Focus", "") for part in ("Period", "Year")]
     return Facts(
         kind=tags.get("DocumentType", ""),
         company=tags.get("EntityRegistrantName", ""),
         ticker=tags.get("TradingSymbol", "").upper(),
-        period=" ".join(period) if all(period) else "",
+        period=" ".join(focus) if all(focus) else "",
     )
 
 
@@ -47,12 +49,12 @@ def of_cover(lines: Sequence[Piece], form: str) -> Facts:
     cover = texts[:_COVER]
     named = (a for a, b in pairwise(cover) if b.lower().startswith("(exact name of"))
     listing = re.search(r"Trading Symbol.{0,400}?(Stock|Shares)(.{0,200})", " ".join(cover), re.I)
-    symbol = listing and _SYMBOL.search(re.sub(r"Class [A-Z]|[A-Z]{3,} [A-Z]{3,}", "", listing[2]))
+    symbol = listing and _SYMBOL.search(_NO_SYMBOL.sub("", listing[2]))
     signed = [n for n, text in enumerate(texts) if _SIGNATURES.fullmatch(text)]
     dates = facts.dates_in(" ".join(texts[signed[-1] : signed[-1] + 12])) if signed else []
     dates += [facts.date_in(text) for text in cover if "date of report" in text.lower()]
     ended = re.search(r"fiscal year ended .{5,15}(\d{4})", " ".join(cover), re.IGNORECASE)
-    labeled = (facts.period(text) for text in texts if len(text) < 80 and f"Form {form}" in text)
+    labeled = (period(text) for text in texts if len(text) < 80 and f"Form {form}" in text)
     return Facts(
         kind=form,
         company=next(named, ""),
@@ -106,4 +108,4 @@ def _without_contents(lines: Sequence[Piece], headings: dict[int, str]) -> dict[
 
 def _has_body(heading: str) -> bool:
     """As in "Item 3. Legal Proceedings. We face no claims." """
-    return heading.endswith(".") and not is_title(heading.rpartition(". ")[2])
+    return not is_title(_ITEM.sub("", heading, count=1).partition(". ")[2])

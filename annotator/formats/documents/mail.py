@@ -27,4 +27,4 @@ def read(path: Path) -> Iterator[Table]:
     pieces = markup.blocks(path.name, text) if is_html else lines
     unread = tuple(f"its attachment {name} was not read" for name in attached if name)
     for table in structure.tables(path.name, pieces, is_wrapped=not is_html, known=known):
-        yield replace(table, left_out=unread)
+        yield replace(table, left_out=table.left_out + unread)

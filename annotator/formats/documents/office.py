@@ -7,6 +7,7 @@ from typing import Any
 from annotator.formats import archives, limits
 from annotator.formats.about import Piece
 from annotator.formats.documents import structure
+from annotator.formats.documents.prose import is_prose
 from annotator.formats.documents.splitting import is_finished
 from annotator.formats.table import Table, TextFile
 from model_core.errors import UserError
@@ -62,6 +63,10 @@ def _word_pieces(name: str, paragraphs: list[Any]) -> Iterator[Piece]:
         limits.DOCUMENT_TEXT.check(name, len(text))
         is_heading = style.startswith(("Heading", "Title", "TOC"))
         is_listed = not is_heading and (paragraph.xpath("./w:pPr/w:numPr") or "List" in style)
+        first, _, rest = text.strip().partition("\n")
+        if rest and not is_prose(first) and not rest[0].islower():  # a speaker, above their words
+            yield Piece(" ".join(first.split()))
+            text = rest
         if text := " ".join(text.split()):
             is_cell = (
                 bool(paragraph.xpath("parent::w:tc")) and not is_finished(text) and len(text) < 80

@@ -62,7 +62,7 @@ def read(path: Path) -> Iterator[Table]:
         )
     blank = (f"{scanned} of its {len(pages)} pages are scans or blank",) * bool(scanned)
     for table in structure.tables(path.name, _pieces(pages), is_wrapped=True):
-        yield replace(table, left_out=blank)
+        yield replace(table, left_out=table.left_out + blank)
 
 
 def _check_streams(path: Path) -> None:

@@ -26,23 +26,26 @@ _STAGE_DIRECTION = re.compile(
     r"[)\]]",
     re.IGNORECASE,
 )
+_DANGLING = re.compile(r" (a|an|as|at|by|from|in|of|than|the|to|with)$")
 _GLUED = re.compile(r"(?<=[a-z]{2}[.?!])(?=[A-Z][a-z]+ )")  # paragraphs run together by a scraper
 
 
 def sentences(paragraphs: Iterable[Paragraph]) -> Iterator[Piece]:
     """All of the text. What is no sentence comes as a heading."""
-    for number, paragraph in enumerate(_mended(paragraphs), 1):
-        if paragraph[0].is_heading:
-            yield paragraph[0]._replace(turn=paragraph[0].turn or number)
+    number = last_turn = 0
+    for paragraph in _mended(paragraphs):
+        first = paragraph[0]
+        number += not first.turn or first.turn != last_turn  # a turn, or a paragraph outside any
+        last_turn = first.turn
+        if first.is_heading:
+            yield first._replace(turn=number)
             continue
         # Left on, a bullet would make the splitter take its whole item for one sentence.
-        first = paragraph[0]._replace(text=_unlisted(paragraph[0].text))
-        for piece in _located_sentences([first, *paragraph[1:]]):
+        bare = first._replace(text=_unlisted(first.text))
+        for piece in _located_sentences([bare, *paragraph[1:]]):
             text = _unlisted(piece.text)
-            is_kept = _is_statement(
-                text, is_listed=first != paragraph[0], is_spoken=bool(piece.turn)
-            )
-            yield piece._replace(text=text, turn=piece.turn or number, is_heading=not is_kept)
+            is_kept = _is_statement(text, is_listed=bare != first, is_spoken=bool(first.turn))
+            yield piece._replace(text=text, turn=number, is_heading=not is_kept)
 
 
 def is_title(text: str) -> bool:
@@ -126,7 +129,7 @@ def _is_statement(text: str, *, is_listed: bool, is_spoken: bool) -> bool:
         has_figures = "$" in text or "%" in text
         return len(words) > 1 and (plain > 0 or has_figures or (text.isupper() and len(words) > 8))
     if (is_listed or is_spoken) and not text.endswith(":"):
-        return plain > 0 and len(text.split()) > 2
+        return plain > 0 and len(text.split()) > 1
     return plain > 4 and text[0] != "("
 
 
@@ -135,7 +138,9 @@ def _mended(paragraphs: Iterable[Paragraph]) -> Iterator[Paragraph]:
     held: list[Paragraph] = []  # an unfinished paragraph, and the scraps after it
     for paragraph in paragraphs:
         first, size = paragraph[0], sum(len(piece.text) for piece in paragraph)
-        is_rest = _starts_small(first.text) and not first.is_heading
+        dangles = held and not first.turn and _DANGLING.search(held[0][-1].text)
+        is_awaited = bool(dangles) and _plain_words(first.text) > 0
+        is_rest = (_starts_small(first.text) or is_awaited) and not first.is_heading
         if held and is_rest and first.turn == held[0][0].turn:
             yield from held[1:]
             held[0] += paragraph

@@ -6,6 +6,7 @@ Each is a person's name, alone on a short line or before a colon, perhaps with a
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from annotator.formats.documents.prose import is_prose, is_title
@@ -28,19 +29,31 @@ _NOT_IN_NAMES = frozenset(
     "session slide so source statements summary sure thank thanks the third to transcript update "
     "we welcome yeah year yes".split()
 )
+# Any of these may be a surname, but a name that has no other word is a heading.
+_IN_HEADINGS = frozenset(
+    "bottom cash flow free gross income key line margin margins net price rating revenue risk "
+    "risks sales takeaway takeaways target top valuation view".split()
+)
+_OF_A_COMPANY = re.compile(r"(?i)^(Inc|Corp|Ltd|LLC|plc)\b|^(NYSE|Nasdaq) ?:|earnings|\b20\d\d\b")
 _PARTICLES = {"de", "del", "der", "di", "da", "dos", "du", "la", "le", "van", "von", "bin", "al"}
-_HONORIFICS = re.compile(r"^(Mr|Mrs|Ms|Dr|Prof|Sir)\.? |,? (Jr\.?|Sr\.?|I{2,3}|IV|CFA|Ph\.?D\.?)$")
+_HONORIFICS = re.compile(
+    r"^(?i:Mr|Mrs|Ms|Dr|Prof|Sir|Chair|Chairman|Governor)\.? (?=\w)"
+    r"|,? (Jr\.?|Sr\.?|I{2,3}|IV|CFA|Ph\.?D\.?)$"
+)
 _WORD_OF_NAME = re.compile(r"(?:[^\W\d_]\.){1,3}|St\.|[^\W\d_]+(?:['’-][^\W\d_]+)*")
 _OPERATOR = re.compile(r"(Conference (Call )?)?(Operator|Moderator|Coordinator)", re.IGNORECASE)
 _NAMELESS = re.compile(r"(Unidentified|Unknown|Unnamed)( [A-Za-z]+){0,3}|Speaker \d\d?", re.I)
 _BY_POST = re.compile(r"(\w+ )?(Chief( \w+){0,2}|C[EFO]O|Analyst)( \d\d?)?")  # in place of a name
 _TIME = r"[(\[]?\d\d?:\d\d(?::\d\d)?[)\]]?"
 _BEFORE_NAME = re.compile(rf"^(?:>>|{_TIME}) *")
-_DRESSING = re.compile(rf"^[*•] *|{_BEFORE_NAME.pattern}|:? *(?:{_TIME}|\[\d+\]):?$|:$")
+_AFTER_NAME = rf":? *(?:{_TIME}|\[\d+\]|\{{.*\}}):?$|:$"
+_DRESSING = re.compile(rf"^[*•] *|{_BEFORE_NAME.pattern}|{_AFTER_NAME}")
 _MARKED = re.compile(r"([QA]) [-–] (.+)|(.+) ([QA])")
 _SEPARATOR = re.compile(r",(?! (?:Jr|Sr|I{2,3})\b) +| (?:--?|[–—|/]) |[;:] | \(|—")
 _LEADING = re.compile(
-    r"<([QA] [-–] [^<>]{2,120})>:?|([^:^]{2,120}?)(?: \(?\d[\d:]+\)?)?[:^] +(?=\S)"
+    r"<([QA] [-–] [^<>]{2,120})>:?"
+    r"|((?:[A-Z]\. |M[RS]\. |[^\W\d_a-z][^\W\d_a-z’'-]*[’' -]){0,5}[^\W\d_a-z]{3,})\. +(?=[A-Z])"
+    r"|([^:^]{2,120}?)(?: \(?\d[\d:]+\)?)?[:^] +(?=\S)"
 )
 _CONNECTOR = re.compile(rf"--?|[–—|,]|{_TIME}")
 _LONGEST = 260
@@ -74,7 +87,7 @@ class Announcement(NamedTuple):
 
 def announcements(lines: Sequence[str]) -> list[Announcement]:
     """Of the lines that look like one, those that something else in the text bears out."""
-    found = list(_candidates(lines))
+    found = list(_with_firms(list(_candidates(lines)), lines))
     if not found:
         return []
     turns = Counter(each.key for each in found)
@@ -142,9 +155,45 @@ def _candidates(lines: Sequence[str]) -> Iterator[Announcement]:
         index = found.end if found else index + 1
 
 
+def _with_firms(found: list[Announcement], lines: Sequence[str]) -> Iterator[Announcement]:
+    """A firm under a name can look like another name. The two recur, or were just introduced."""
+    stacked = [
+        (first, second)
+        for first, second in pairwise(found)
+        if first.end == second.start and not (first.is_operator or second.is_operator)
+        if not (first.title or first.speech or second.speech)
+        if any(map(is_prose, lines[second.end : second.end + 2]))
+    ]
+    counts = Counter((first.key, second.key) for first, second in stacked)
+    firms = {
+        first: second
+        for first, second in stacked
+        if second.title
+        or counts[first.key, second.key] > 1
+        or re.search(rf"(with|from|of|at) {re.escape(second.name)}", _said_before(first, lines))
+    }
+    names = {second.name for second in firms.values()}
+    for each in found:
+        if firm := firms.get(each):
+            yield each._replace(end=firm.end, title=lines[firm.start], mark=each.mark or firm.mark)
+        elif each.name not in names:
+            yield each
+
+
+def _said_before(found: Announcement, lines: Sequence[str]) -> str:
+    return " ".join(lines[max(found.start - 4, 0) : found.start])
+
+
+def before_speech(line: str) -> Announcement | None:
+    """The name at the start of this line, by its look alone."""
+    return _leading(line, 0)
+
+
 def _leading(line: str, index: int) -> Announcement | None:
     line = _BEFORE_NAME.sub("", line)
-    if (found := _LEADING.match(line)) and (parsed := _parsed(found[1] or found[2], lone=True)):
+    if (found := _LEADING.match(line)) and (
+        parsed := _parsed(found[found.lastindex or 0], lone=True)
+    ):
         return Announcement(index, index + 1, *parsed, speech=line[found.end() :].strip())
     return None
 
@@ -192,7 +241,9 @@ def _parsed(text: str, *, lone: bool = False) -> tuple[str, str, str] | None:
     is_remark = title.endswith(("?", "!")) or (
         title.endswith(".") and not _DESCRIPTION.search(title)
     )
-    if is_remark or not is_title(title) or not (is_nameless or _is_name(name, lone=lone)):
+    if is_remark or not is_title(title) or _OF_A_COMPANY.search(title):
+        return None
+    if not (is_nameless or _is_name(name, lone=lone)):
         return None
     return name.title() if name.isupper() and len(name) > 3 else name, title, mark
 
@@ -200,7 +251,9 @@ def _parsed(text: str, *, lone: bool = False) -> tuple[str, str, str] | None:
 def _is_name(text: str, *, lone: bool = False) -> bool:
     bare = _HONORIFICS.sub("", text)
     words = [word for word in bare.split() if word not in _PARTICLES]
-    if not (1 if lone or bare != text else 2) <= len(words) <= 5 or _DESCRIPTION.search(text):
+    if not (1 if lone or bare != text else 2) <= len(words) <= 5 or _DESCRIPTION.search(bare):
+        return False
+    if _IN_HEADINGS.issuperset(map(str.lower, words)):
         return False
     return all(
         word[0].isupper() and _WORD_OF_NAME.fullmatch(word) and word.lower() not in _NOT_IN_NAMES

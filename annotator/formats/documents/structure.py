@@ -27,7 +27,9 @@ def tables(
     found = found or [(name, document(name, lines, is_wrapped=is_wrapped, known=known))]
     if not any(each.sentences for _, each in found):
         raise UserError(f"{name} holds no sentences.")
-    return (table(title, each) for title, each in found if each.sentences)
+    is_unread = transcripts.says_so(lines) and not any(each.speakers for _, each in found)
+    remarks = ("it seems to be a transcript, but no speakers were found",) if is_unread else ()
+    return (replace(table(n, each), left_out=remarks) for n, each in found if each.sentences)
 
 
 def collected(name: str, pieces: Iterable[Piece]) -> list[Piece]:
@@ -53,7 +55,8 @@ def document(
         found, lines = Facts(kind="call").over(_of_head(lines[:first_turn], 60)), spoken
     else:
         found = _of_head(lines, _HEAD)
-    found = known.over(found)
+    # An email's own date and subject are not those of the call that it forwards.
+    found = found.over(known) if known.kind == "email" and found.kind else known.over(found)
     named = (
         " ".join(filter(None, (found.company, found.period, found.kind))) if found.company else ""
     )

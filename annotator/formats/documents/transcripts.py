@@ -26,7 +26,14 @@ _HEADING = re.compile("|".join(f"(?P<{k}>{v})" for k, v in _HEADINGS.items()), r
 _SPACED_OUT = re.compile(r"(\S ){4}")  # as in "P R E S E N T A T I O N"
 _BY_INITIALS = re.compile(r".{3,100} \(([A-Z])\.(?:[A-Z]\.)?([A-Z])\.\)")  # a summary's heading
 _SAYS_SO = re.compile(r"(earnings|conference) call|transcript|prepared remarks", re.IGNORECASE)
+_TRANSCRIPT = re.compile(r"\btranscript\b", re.IGNORECASE)
+_TALK = re.compile(r"\?|\b([Tt]hanks?|you)\b")
 _TIME_CODE = re.compile(r"<Sync [^<>]*/>")
+
+
+def says_so(lines: Sequence[Piece]) -> bool:
+    """Whether it calls itself a transcript."""
+    return any(_TRANSCRIPT.search(line.text[:200]) for line in lines[:10])
 
 
 def attributed(lines: Sequence[Piece]) -> list[Piece] | None:
@@ -59,9 +66,7 @@ class _Reader:
     def __init__(self, lines: Sequence[str], announcements: Sequence[Announcement]) -> None:
         self.lines = lines
         self.turns = [Turn(None, None)]
-        self.read: list[
-            tuple[str, int, bool]
-        ] = []  # each line's text, turn, and if it is a heading
+        self.read: list[tuple[str, int, bool]] = []  # each line's text, turn, and `is_heading`
         self._people: dict[str, Participant] = {}
         self._section: str | None = None
         self._roster: str | None = None  # whose names are being listed
@@ -92,7 +97,10 @@ class _Reader:
         top = " ".join(filter(None, self.lines[:30]))[:300]
         has_operator = any(person.role == OPERATOR for person in order)
         is_said = self._has_marks or has_operator or _SAYS_SO.search(top)
-        return len(order) > len(set(order)) or (len(order) > 1 and bool(is_said))
+        speech = (line for turn in self.turns if turn.person for line in turn.lines)
+        is_talk = has_operator or self._has_marks or any(map(_TALK.search, speech))
+        is_talk = is_talk or any(person.role or any(person.titles) for person in order)
+        return is_talk and (len(order) > len(set(order)) or (len(order) > 1 and bool(is_said)))
 
     def _announce(self, found: Announcement) -> None:
         is_new = found.key not in self._people

@@ -37,7 +37,7 @@ class DocumentsDialog(Dialog):
         self.listing.selected.connect(self._read)
         self.form = DocumentForm()
         self.form.edited.connect(self._save)
-        self.sentences = TableView[Piece]("Sentences")
+        self.sentences = TableView[Piece]("Sentences", lines=2)
         self.left_out = TableView[Piece](
             "Left out",
             Column("Text", lambda each: each.text),
@@ -58,6 +58,9 @@ class DocumentsDialog(Dialog):
         session.reloaded.connect(self._list)
         self._show(None, Document(Facts(), []))
         self._list()
+
+    def perform(self) -> None:
+        self.form.correction().checked()  # what could not be saved keeps the dialog open
 
     def _list(self) -> None:
         self._lane.run(partial(documents.listed, self.session.project), self._show_list)

@@ -122,12 +122,13 @@ class SourcesDialog(Dialog):
             signal.connect(lambda *_: self._choose_rest())
         rest: dict[str, QWidget] = {"Dates": self.date_order} if "date" in use.roles else {}
         rest |= {"Split": self.split, "Labelled by": self.annotator} if use is IMPORT else {}
+        self.rest = holding(_grid(rest))
         self.lay_out(
             row(self.files, self.part, (self.state, 1), self.encoding_field, spacing=12),
             (row((self.rows, 1), self.form, spacing=18), 1),
             self.columns,
             self._mapping,
-            _grid(rest),
+            self.rest,
             row(self.articles, self.phrases, None),
         )
         self._looking = LatestRequest[Preview](session.tasks, self._show, self._refuse)
@@ -219,6 +220,8 @@ class SourcesDialog(Dialog):
         self.part.value = found.name
         self.part.setVisible(len(found.names) > 1 and found.document is not None)
         self.form.setVisible(found.document is not None)
+        self.rest.setVisible(found.document is None or Path(self.files.value).is_dir())
+        self.rows.set_lines(2 if found.document else 1)
         self.rows.setMinimumHeight(400 if found.document else 230)
         if found.document:
             self.form.show_document(found.document.facts, found.document.speakers)

@@ -25,12 +25,15 @@ _MAX_SPEAKERS = 200
 def sentence_columns(pieces: Sequence[Piece]) -> list[Column[Piece]]:
     """Those that hold anything."""
     optional: list[Column[Piece]] = [
-        Column("Speaker", lambda each: each.speaker or "", 15),
-        Column("Section", lambda each: section_title(each.section), 10),
-        Column("", lambda each: "boilerplate" * each.boilerplate, 9),
+        Column("Speaker", lambda each: each.speaker or "", 12),
+        Column("Section", _place, 9),
     ]
     used = [each for each in optional if any(map(each.text, pieces))]
     return [Column("Sentence", lambda each: each.text), *used]
+
+
+def _place(piece: Piece) -> str:
+    return "Boilerplate" if piece.boilerplate else section_title(piece.section)
 
 
 class DocumentForm(QWidget):
@@ -47,7 +50,7 @@ class DocumentForm(QWidget):
         self._heading, self._people = label("Speakers", "heading"), scrolling(column())
         fields = form({_FIELDS[name][0]: box for name, box in self.boxes.items()})
         self.setLayout(column(fields, self._heading, (self._people, 1), spacing=10))
-        fix_width(self, 350)
+        fix_width(self, 320)
 
     def show_document(self, facts: Facts, speakers: Sequence[Speaker]) -> None:
         speakers = speakers[:_MAX_SPEAKERS]

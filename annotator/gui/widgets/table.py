@@ -133,6 +133,12 @@ class TableView(QTableView, Generic[T]):
         self._model.endResetModel()
         self._fit()
 
+    def set_lines(self, lines: int) -> None:
+        """Of text in each row."""
+        self._lines = lines
+        self.setWordWrap(lines > 1)
+        self._fit()
+
     def show_items(self, items: Sequence[T], select: int | None = None) -> None:
         scrolled = self.verticalScrollBar().value()
         self._model.beginResetModel()
