@@ -30,8 +30,9 @@ def set_up(extra: str) -> None:
     if stamp.is_file() and stamp.read_text() == wanted:
         return
     print("Setting FinLabel up. This happens once, and takes a few minutes.", file=sys.stderr)
-    if not PYTHON.with_stem("pip").exists():  # which is the last part to be made
-        venv.create(ENVIRONMENT, with_pip=True)
+    # This version's pip is the last part to be made. Without it, what is there is of no use.
+    if not PYTHON.with_name(f"pip3.{sys.version_info.minor}{PYTHON.suffix}").exists():
+        venv.create(ENVIRONMENT, with_pip=True, clear=True)
     install = [str(PYTHON), "-m", "pip", "install", "--quiet"]
     if needs_cuda:
         source = "--no-deps", "--index-url", TORCH_INDEX + CUDA
@@ -45,8 +46,8 @@ def set_up(extra: str) -> None:
 
 
 def main(words: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 (this file is run by whatever Python there is)
-        sys.exit("FinLabel needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):
+        sys.exit("FinLabel needs Python 3.15 or later.")
     task, python = "".join(words[:1]), str(PYTHON)
     try:
         set_up({"test": "dev", "bundle": "bundle"}.get(task, ""))

@@ -10,6 +10,8 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
+lazy from filelock import FileLock
+
 from annotator import manifests
 from annotator.errors import AlreadyExists
 from model_core.errors import UserError
@@ -83,8 +85,6 @@ def flush_to_disk(path: Path) -> None:
 
 def lock(path: Path) -> Any:
     """A lock between processes, which ends with its holder."""
-    from filelock import FileLock  # it brings in asyncio, which the window can start without
-
     return FileLock(path)
 
 

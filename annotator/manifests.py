@@ -38,7 +38,7 @@ def require_ours(folder: Path) -> None:
         )
     try:
         listed = dict(json.loads((folder / FILE).read_bytes()))
-    except (OSError, ValueError, TypeError):
+    except OSError, ValueError, TypeError:
         listed = {}
     for name in _files(folder):
         path = folder / name

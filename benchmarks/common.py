@@ -10,12 +10,11 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from model_core.hub import PLAIN_BERT as MODEL
 from model_core.texts import SPLITS
 
-T = TypeVar("T")
 Row = dict[str, str]
 
 
@@ -90,7 +89,7 @@ def phrasebank_project(data: Path, folder: Path) -> Path:
     return folder
 
 
-def timed(work: Callable[[], T]) -> tuple[float, T]:
+def timed[T](work: Callable[[], T]) -> tuple[float, T]:
     began = time.perf_counter()
     result = work()
     return time.perf_counter() - began, result

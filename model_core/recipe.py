@@ -3,12 +3,10 @@ schedule, as in ULMFiT (Howard and Ruder 2018) and FinBERT (Araci 2019)."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from model_core.errors import UserError
 from model_core.schemes import Scheme
-
-T = TypeVar("T")
 
 MIN_LABELS = 20  # for a round to start by itself
 _WHOLE_FROM = 0.88  # the share of a round after which no token is dropped
@@ -122,7 +120,7 @@ class Recipe:
         return round(self.layers * done / self.thawing)
 
 
-def _at(table: dict[int, T], labels: int) -> T:
+def _at[T](table: dict[int, T], labels: int) -> T:
     return table[max(start for start in table if start <= labels)]
 
 

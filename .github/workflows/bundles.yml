@@ -28,7 +28,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: "3.15"
       - name: Install Qt's libraries, and make room for CUDA's
         if: runner.os == 'Linux'
         run: |

@@ -16,7 +16,7 @@ from annotator.formats.roles import Role
 from annotator.formats.writers.sheet import Sheet
 
 
-def load_model(name: str | os.PathLike[str], *, progress: bool = True) -> "Model":
+def load_model(name: str | os.PathLike[str], *, progress: bool = True) -> Model:
     """An exported model's folder, a classifier on the Hugging Face Hub, or a project for its
     active model."""
     with running(progress) as run:

@@ -4,9 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Literal, Self, TypeVar, get_args
+from typing import Any, Literal, Self, get_args
 
 import pandas as pd
+lazy import datasets
 
 from annotator.api import frames
 from annotator.api.model import Model
@@ -33,7 +34,6 @@ from model_core.schemes import SCHEMES, Scheme
 from model_core.strategies import STRATEGIES
 from model_core.texts import SPLITS, Split
 
-T = TypeVar("T")
 StrPath = str | os.PathLike[str]
 Facts = dict[str, Any]  # with the keys of the same command's JSON
 
@@ -46,7 +46,7 @@ def create(
     labels: Sequence[str] | None = None,
     database: str | None = None,
     progress: bool = True,
-) -> "Project":
+) -> Project:
     """A new project, or a new desktop for the one on the PostgreSQL `database`.
 
     `scheme` is "sentiment" (the default), "five-class" or "score". Or give your own `labels`,
@@ -64,7 +64,7 @@ def create(
     return Project(created, progress=progress)
 
 
-def open(folder: StrPath, *, password: str | None = None, progress: bool = True) -> "Project":
+def open(folder: StrPath, *, password: str | None = None, progress: bool = True) -> Project:
     """An existing project. It may be open in the window too. `password` is its server's."""
     opened = core.Project(Path(folder).expanduser(), password)
     for fault in rounds.faults(opened):
@@ -271,8 +271,6 @@ class Project:
 
     def dataset(self, **filters: Any) -> Any:
         """What `labels` gives, as a `datasets.DatasetDict` by split, with a `ClassLabel`."""
-        import datasets
-
         frame = self.labels(**filters)
         has_classes = isinstance(frame["label"].dtype, pd.CategoricalDtype)
         if has_classes:
@@ -391,7 +389,7 @@ def _with_times(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.assign(at=pd.to_datetime(frame["at"], utc=True, format="ISO8601"))
 
 
-def _one_of(name: str, value: T, allowed: Sequence[object]) -> T:
+def _one_of[T](name: str, value: T, allowed: Sequence[object]) -> T:
     if value not in allowed:
         raise UserError(f"{name} is {value!r}, not one of {', '.join(map(str, allowed))}.")
     return value

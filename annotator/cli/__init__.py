@@ -1,23 +1,21 @@
 """The `finlabel` command. Each module adds one group of commands."""
 
-import argparse
 import io
 import os
 import sys
 from collections.abc import Sequence
 
-from annotator import __version__
 from annotator.cli import window
+lazy from annotator.cli.commands import parser
+lazy from annotator.cli.console import check_outputs, with_hint
+lazy from annotator.errors import explained
+lazy from model_core.errors import UserError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if window.is_meant_by(words):  # first, so that the window loads only what it needs
         return window.run(words)
-
-    from annotator.cli.console import check_outputs, with_hint
-    from annotator.errors import explained
-    from model_core.errors import UserError
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -37,28 +35,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"finlabel: {with_hint(known, options)}", file=sys.stderr)
         return 1
     return 0
-
-
-def parser() -> argparse.ArgumentParser:
-    from annotator.cli import (
-        documents,
-        embeddings,
-        files,
-        labels,
-        model,
-        projects,
-        signals,
-        studies,
-        team,
-    )
-
-    root = argparse.ArgumentParser(
-        prog="finlabel",
-        description="Label financial sentences while FinBERT learns from them. "
-        "`finlabel`, `finlabel PROJECT` and `finlabel demo` open the window.",
-    )
-    root.add_argument("--version", action="version", version=f"FinLabel {__version__}")
-    commands = root.add_subparsers(required=True, metavar="COMMAND")
-    for group in (projects, files, documents, labels, model, studies, embeddings, signals, team):
-        group.add_commands(commands)
-    return root

@@ -23,6 +23,9 @@ from model_core.markets.news import DatedText
 from model_core.markets.prices import Prices
 from model_core.markets.selection import Rules
 from model_core.markets.timing import Close
+lazy from annotator.formats.markets import (
+    market_files,  # pyarrow, which other commands start without
+)
 
 
 def add_commands(commands: Commands) -> None:
@@ -110,10 +113,6 @@ def signals(options: Options) -> None:
 
 def backtest(options: Options) -> None:
     """Test holding the tickers with the best sentiment, month by month."""
-    from annotator.formats.markets import (
-        market_files,  # pyarrow, which other commands start without
-    )
-
     close, remarks = options.close and Close.parse(options.close), Remarks()
     rules = Rules(options.top, options.cost_bps, options.quantiles, close)
     scored = market_files.read_scores(options.scores, options.date_order, remarks)
@@ -191,8 +190,6 @@ def forecast(options: Options) -> None:
 
 
 def _prices(options: Options, remarks: Remarks) -> Prices:
-    from annotator.formats.markets import market_files
-
     return market_files.read_prices(options.prices, options.date_order, remarks)
 
 

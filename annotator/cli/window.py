@@ -7,6 +7,8 @@ from pathlib import Path
 
 from annotator.formats.charts import Chart
 from model_core.errors import UserError
+lazy from annotator.gui import app, preflight
+lazy from annotator.gui.widgets.plot import save_chart
 
 _MARKS = ("labels.db", "server.json", "desk.json")
 
@@ -21,13 +23,10 @@ def is_meant_by(words: list[str]) -> bool:
 
 
 def run(words: list[str]) -> int:
-    from annotator.gui import preflight
-
     if advice := preflight.advice():
         print(advice, file=sys.stderr)
         return 1
     gc.disable()  # the window collects by its own timer, and imports are a sixth faster without
-    from annotator.gui import app
 
     return app.run(demo=words == ["demo"], path=Path(words[0]) if words else None)
 
@@ -37,10 +36,8 @@ def save_plot(chart: Chart, path: Path, *, overwrite: bool) -> None:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     if sys.platform == "win32":  # where that platform looks for no fonts by itself
         os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["SYSTEMROOT"], "Fonts")))
-    from annotator.gui import preflight
 
     if advice := preflight.advice():
         raise UserError(advice)
-    from annotator.gui.widgets.plot import save_chart
 
     save_chart(chart, path, overwrite=overwrite)

@@ -35,7 +35,7 @@ class Facts(NamedTuple):
     date: str = ""
     period: str = ""  # fiscal, such as Q3 2024 or FY 2024
 
-    def over(self, other: "Facts") -> "Facts":
+    def over(self, other: Facts) -> Facts:
         return Facts(*(ours or theirs for ours, theirs in zip(self, other, strict=True)))
 
 
@@ -49,7 +49,7 @@ class Correction:
     facts: Mapping[str, str] = field(default_factory=dict)
     speakers: Mapping[str, Speaker] = field(default_factory=dict)  # by the name that each had
 
-    def checked(self) -> "Correction":
+    def checked(self) -> Correction:
         """In the spelling that is stored."""
         facts = {name: _tidy(value) for name, value in self.facts.items()}
         if unknown := set(facts) - set(Facts._fields):
@@ -66,12 +66,12 @@ class Correction:
                 raise UserError(f"A speaker has a name, and a role of {', '.join(SPEAKER_ROLES)}.")
         return Correction(facts, speakers)
 
-    def then(self, later: "Correction") -> "Correction":
+    def then(self, later: Correction) -> Correction:
         """Both as one."""
         renamed = {old: later.speakers.get(new.name, new) for old, new in self.speakers.items()}
         return Correction({**self.facts, **later.facts}, {**later.speakers, **renamed})
 
-    def without(self, other: "Correction") -> "Correction":
+    def without(self, other: Correction) -> Correction:
         """Less whatever the other has a word on."""
         facts = {name: value for name, value in self.facts.items() if name not in other.facts}
         speakers = {old: new for old, new in self.speakers.items() if old not in other.speakers}
@@ -97,7 +97,7 @@ class Document:
         found = {each.speaker: each.role for each in self.sentences}
         return [Speaker(name, role) for name, role in found.items() if name]
 
-    def corrected(self, correction: Correction) -> "Document":
+    def corrected(self, correction: Correction) -> Document:
         return Document(
             self.facts._replace(**correction.facts),
             [*map(correction.of_piece, self.sentences)],

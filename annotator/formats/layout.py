@@ -46,12 +46,12 @@ class Choices:
                     f"“{self.encoding}” is not a text encoding. Try utf-8, cp1252 or utf-16."
                 ) from error
 
-    def with_facts(self, **facts: str | None) -> "Choices":
+    def with_facts(self, **facts: str | None) -> Choices:
         """Such as a ticker or a date that goes for all of the files."""
         stated = Correction({name: value for name, value in facts.items() if value}).checked()
         return replace(self, corrections={**self.corrections, "": stated}) if stated.facts else self
 
-    def without_labels(self) -> "Choices":
+    def without_labels(self) -> Choices:
         unread: dict[Role, str] = {"label": "", "agreement": "", "skipped": ""}
         return replace(self, columns={**self.columns, **unread})
 

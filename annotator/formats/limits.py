@@ -1,11 +1,9 @@
 """How much FinLabel reads. The limits lie above real use, and aim to keep a reader under 3 GB."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from model_core.errors import UserError
-
-T = TypeVar("T")
 
 
 class Limit(NamedTuple):
@@ -17,7 +15,7 @@ class Limit(NamedTuple):
         if count > self.most:
             raise self.refusal(name)
 
-    def capped(self, name: str, items: Iterable[T]) -> Iterator[T]:
+    def capped[T](self, name: str, items: Iterable[T]) -> Iterator[T]:
         most = self.most
         for count, item in enumerate(items):
             if count == most:

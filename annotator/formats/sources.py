@@ -24,7 +24,7 @@ class Source:
     tables: Sequence[Table] = ()  # rows that are in memory; then the location is only their name
 
     @classmethod
-    def text_only(cls, location: str) -> "Source":
+    def text_only(cls, location: str) -> Source:
         return cls(location, Choices(dict.fromkeys(("label", "date", "split"), "")))
 
     def prepared(self, scheme: Scheme, remarks: Remarks) -> Iterator[tuple[Table, Layout]]:

@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
             key, head, basis, value, level, split, flag, note, who, *votes = cell[1:].split("_")
             said = float(value) if value else None, int(level) if level else None, _SPLITS[split]
             return cls(key, head, _BASES[basis], *said, bool(flag), note, who, tuple(votes))
-        except (ValueError, KeyError):
+        except ValueError, KeyError:
             return None
 
 

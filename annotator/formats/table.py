@@ -10,16 +10,14 @@ from functools import partial
 from io import BytesIO, TextIOWrapper
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import chardet
 
 from annotator.errors import WrongEncoding
 from annotator.formats import limits
+from annotator.formats.about import Document
 from model_core.errors import UserError
-
-if TYPE_CHECKING:
-    from annotator.formats.about import Document
 
 MAX_SENTENCE_LENGTH = 10_000  # characters
 MAX_ROWS = limits.ROWS.most  # in one import
@@ -67,7 +65,7 @@ class Table:
     phrases: Callable[[], Iterator[Line]] | None = None  # every node, where the lines are trees
     raw: Raw | None = None
     encoding: str | None = None  # None unless it was read from text
-    document: "Document | None" = None  # where the lines are one document's sentences
+    document: Document | None = None  # where the lines are one document's sentences
     types: Mapping[str, str] = field(default_factory=dict)  # of its columns: see `column_types`
     arrow_types: Mapping[str, Any] = field(default_factory=dict)
 
@@ -102,7 +100,7 @@ class TextFile:
     path: Path | None = None
 
     @classmethod
-    def at(cls, path: Path, encoding: str | None = None) -> "TextFile":
+    def at(cls, path: Path, encoding: str | None = None) -> TextFile:
         def opener() -> BinaryIO:
             return path.open("rb")
 

@@ -119,7 +119,7 @@ def parse_date(text: str, order: DateOrder | None = None) -> str | None:
                     )
                     for year, part in ((2000, 1), (2004, 2))
                 )
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
         if moment != again:
             return None

@@ -9,11 +9,17 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QWidget
 
 from annotator import __version__
-from annotator.gui import dialogs, preferences, theme
+from annotator.gui import preferences, theme
 from annotator.gui.dialogs.base import message
 from annotator.gui.session import Session
 from annotator.gui.widgets.controls import literal
 from annotator.gui.workspace import PAGES, Workspace
+lazy from annotator.gui.dialogs import choosing, exports
+lazy from annotator.gui.dialogs.documents import DocumentsDialog
+lazy from annotator.gui.dialogs.exports import ExportLabelsDialog, ExportModelDialog
+lazy from annotator.gui.dialogs.guidelines import GuidelinesDialog
+lazy from annotator.gui.dialogs.imports import HubDialog, ImportsDialog, PasteDialog
+lazy from annotator.gui.dialogs.shortcuts import ShortcutsDialog
 
 _DialogType = Callable[[QWidget, Session], QDialog]
 _Key = QKeySequence.StandardKey
@@ -44,7 +50,7 @@ class Menus:
         self._file(bar.addMenu("&File"))
         edit = bar.addMenu("&Edit")
         self._in_project(edit, "Undo", lambda w: w.session.undo(), _Key.Undo)
-        self._dialog(edit, "Guidelines…", lambda: dialogs.guidelines.GuidelinesDialog)
+        self._dialog(edit, "Guidelines…", lambda: GuidelinesDialog)
         self._view(bar.addMenu("&View"))
         model = bar.addMenu("&Model")
         self._in_project(model, "Retrain", lambda w: w.loop.retrain(), "Ctrl+R")
@@ -56,12 +62,10 @@ class Menus:
         self._in_project(
             help_,
             "Keyboard shortcuts…",
-            lambda w: dialogs.shortcuts.ShortcutsDialog(w, w.session.scheme).open(),
+            lambda w: ShortcutsDialog(w, w.session.scheme).open(),
             "F1",
         )
-        self._add(
-            help_, "Show the log file", lambda: dialogs.choosing.reveal(preferences.data_folder())
-        )
+        self._add(help_, "Show the log file", lambda: choosing.reveal(preferences.data_folder()))
         self._add(help_, "About FinLabel", lambda: message(window, "About FinLabel", _ABOUT).open())
         self.update()
 
@@ -80,18 +84,14 @@ class Menus:
         menu.addSeparator()
         self._in_project(menu, "Import files…", lambda w: w.import_files(), "Ctrl+I")
         self._in_project(menu, "Import a folder…", Workspace.import_folder)
-        self._dialog(menu, "Import pasted text…", lambda: dialogs.imports.PasteDialog)
-        self._dialog(menu, "Import from Hugging Face…", lambda: dialogs.imports.HubDialog)
-        self._dialog(menu, "Documents…", lambda: dialogs.documents.DocumentsDialog, "Ctrl+D")
-        self._dialog(menu, "Undo an import…", lambda: dialogs.imports.ImportsDialog)
+        self._dialog(menu, "Import pasted text…", lambda: PasteDialog)
+        self._dialog(menu, "Import from Hugging Face…", lambda: HubDialog)
+        self._dialog(menu, "Documents…", lambda: DocumentsDialog, "Ctrl+D")
+        self._dialog(menu, "Undo an import…", lambda: ImportsDialog)
         menu.addSeparator()
-        self._dialog(menu, "Export labels…", lambda: dialogs.exports.ExportLabelsDialog, "Ctrl+E")
-        self._dialog(
-            menu, "Export model…", lambda: dialogs.exports.ExportModelDialog, "Ctrl+Shift+E"
-        )
-        self._in_project(
-            menu, "Export history…", lambda w: dialogs.exports.export_history(w, w.session)
-        )
+        self._dialog(menu, "Export labels…", lambda: ExportLabelsDialog, "Ctrl+E")
+        self._dialog(menu, "Export model…", lambda: ExportModelDialog, "Ctrl+Shift+E")
+        self._in_project(menu, "Export history…", lambda w: exports.export_history(w, w.session))
         menu.addSeparator()
         self._in_project(
             menu, "Restore a backup…", lambda w: actions.offer_backups(w.session.project.folder)

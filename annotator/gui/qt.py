@@ -1,14 +1,12 @@
 """Two conveniences that PySide's own type hints do not allow."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer
 
-Q = TypeVar("Q", bound=QObject)
 
-
-def having(target: Q, **properties: Any) -> Q:
+def having[Q: QObject](target: Q, **properties: Any) -> Q:
     """Set Qt properties by name, inherited ones included."""
     for name, value in properties.items():
         getattr(target, f"set{name[0].upper()}{name[1:]}")(value)

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import takewhile
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -13,7 +13,6 @@ from annotator.gui.qt import timer
 from annotator.gui.tasks import Lane, Tasks
 from annotator.store.records import Annotation, Change
 
-T = TypeVar("T")
 _RETRY_MS = 2000
 _PATIENCE_MS = 4000  # before the user is told that the server is slow to answer
 
@@ -61,7 +60,7 @@ class Saver(QObject):
             self._slow.start()
         self._go_on()
 
-    def in_turn(
+    def in_turn[T](
         self,
         work: Callable[[], T],
         done: Callable[[T], object],

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
@@ -28,11 +28,8 @@ from annotator.worker.runner import Runner, WorkerRunner
 from annotator.worker.server import Job, Priority
 from model_core.errors import UserError
 from model_core.progress import Report
+lazy from annotator.formats.entries import Remarks
 
-if TYPE_CHECKING:  # the readers load when they are first used
-    from annotator.formats.entries import Remarks
-
-T = TypeVar("T")
 _WATCH_MS = 2000
 _LEAVING_SECONDS = 3
 _IDLE_MS = 5000  # without a label, before a backup may begin
@@ -153,7 +150,7 @@ class Session(QObject):
     def use_encoder(self, name: str) -> None:
         similar.choose_encoder(self.project, name)
 
-    def begin_change(
+    def begin_change[T](
         self,
         title: str,
         work: Callable[[Report], T],
@@ -171,11 +168,11 @@ class Session(QObject):
     def runner(self, report: Report, priority: Priority = Priority.USER) -> Runner:
         return WorkerRunner(report, worker=self.model_worker, priority=priority)
 
-    def on_files(self, job: Job[T]) -> Callable[[Report], T]:
+    def on_files[T](self, job: Job[T]) -> Callable[[Report], T]:
         """In a process of its own, so that a million rows do not compete with the keyboard."""
         return partial(self.file_worker.run, job)
 
-    def begin(
+    def begin[T](
         self,
         title: str,
         work: Callable[[Report], T],
@@ -197,7 +194,7 @@ class Session(QObject):
     def tell(self, text: str, **actions: Callable[[], object]) -> None:
         self.noticed.emit(Notice(text, actions))
 
-    def tell_remarks(self, remarks: "Remarks") -> None:
+    def tell_remarks(self, remarks: Remarks) -> None:
         """What was not read of some files."""
         if count := remarks.counts["set_aside"]:
             more = f" And {count - 1:,} more." * (count > 1)

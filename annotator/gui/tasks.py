@@ -4,15 +4,13 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from annotator.errors import explained
 from model_core.errors import Cancelled, UserError
 from model_core.progress import Progress, Report
-
-T = TypeVar("T")
 
 
 class BackgroundTask(QObject):
@@ -61,7 +59,7 @@ class Tasks(QObject):
         self._closed = False
         self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def start(
+    def start[T](
         self,
         work: Callable[[Report], T],
         done: Callable[[T], object] = lambda result: None,
@@ -105,7 +103,7 @@ class Tasks(QObject):
                 callback(value)
 
 
-class LatestRequest(Generic[T]):
+class LatestRequest[T]:
     """A question that is asked again and again, of which only the newest answer matters."""
 
     def __init__(
@@ -145,7 +143,7 @@ class Lane:
         self._waiting: deque[Callable[[], object]] = deque()
         self._is_busy = False
 
-    def run(
+    def run[T](
         self,
         work: Callable[[], T],
         done: Callable[[T], object] = lambda result: None,

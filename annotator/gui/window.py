@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QMainWindow, QMessageBox,
 from annotator.core.project import Project, backups, is_project, servers, settings
 from annotator.core.project.backups import Backup
 from annotator.errors import WrongPassword
-from annotator.gui import dialogs, preferences
+from annotator.gui import preferences
 from annotator.gui.dialogs.base import message
 from annotator.gui.menus import Menus, WindowActions
 from annotator.gui.pages.welcome import Welcome
@@ -19,6 +19,10 @@ from annotator.gui.qt import having
 from annotator.gui.tasks import Tasks
 from annotator.gui.workspace import Workspace
 from model_core.errors import UserError
+lazy from annotator.core.project import demo
+lazy from annotator.gui.dialogs import bundles, choosing
+lazy from annotator.gui.dialogs.backups import BackupsDialog
+lazy from annotator.gui.dialogs.new_project import NewProjectDialog
 
 _BUNDLE = ".finlabel"
 
@@ -39,7 +43,7 @@ class MainWindow(QMainWindow):
             new_project=self.new_project,
             browse=self.browse,
             open_project=self.open_project,
-            open_bundle=lambda: self.open_files(dialogs.bundles.choose(self), merge=False),
+            open_bundle=lambda: self.open_files(bundles.choose(self), merge=False),
             open_demo=self.open_demo,
             offer_backups=self.offer_backups,
             close_project=self.close_project,
@@ -49,15 +53,13 @@ class MainWindow(QMainWindow):
         self.restoreGeometry(preferences.get("geometry", QByteArray()))
 
     def new_project(self) -> None:
-        dialogs.new_project.NewProjectDialog(self, self.adopt).open()
+        NewProjectDialog(self, self.adopt).open()
 
     def browse(self) -> None:
-        if folder := dialogs.choosing.folder(self, "Choose a project folder"):
+        if folder := choosing.folder(self, "Choose a project folder"):
             self.open_project(folder)
 
     def open_demo(self) -> None:
-        from annotator.core.project import demo
-
         folder = preferences.data_folder() / "Demo"
         self._open(folder, lambda: demo.open_at(folder))
 
@@ -79,13 +81,13 @@ class MainWindow(QMainWindow):
         if is_project(folder := first.parent if is_inside else first):
             self.open_project(folder)
         elif first.suffix == _BUNDLE and self.workspace and merge:
-            dialogs.bundles.merge(self.workspace, self.workspace.session, locations)
+            bundles.merge(self.workspace, self.workspace.session, locations)
         elif first.suffix == _BUNDLE:
-            dialogs.new_project.NewProjectDialog(self, self.adopt, first).open()
+            NewProjectDialog(self, self.adopt, first).open()
         elif self.workspace:
             self.workspace.import_files(locations)
         else:
-            dialogs.new_project.NewProjectDialog(
+            NewProjectDialog(
                 self, lambda project: self.adopt(project).import_files(locations)
             ).open()
 
@@ -114,7 +116,7 @@ class MainWindow(QMainWindow):
             self.close_project()
             self._open(folder, lambda: Project(backups.restore(folder, backup)))
 
-        dialogs.backups.BackupsDialog(self, folder, restore).open()
+        BackupsDialog(self, folder, restore).open()
 
     def show_error(self, error: BaseException) -> None:
         if not isinstance(error, UserError):

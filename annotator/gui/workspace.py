@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidget, QStackedWidget, QWidget
 
 from annotator.core.learning import rounds
 from annotator.core.project import Project
-from annotator.gui import dialogs, pages, preferences
+from annotator.gui import preferences
 from annotator.gui.loop import Loop
 from annotator.gui.pages.label import LabelPage
 from annotator.gui.qt import having, timer
@@ -17,6 +17,15 @@ from annotator.gui.tasks import BackgroundTask
 from annotator.gui.widgets.layouts import column, fix_width, row
 from annotator.gui.widgets.page import Frame
 from annotator.gui.widgets.strips import Activity, Notices, StatusStrip
+lazy from annotator.gui.dialogs import base_model, choosing, imports
+lazy from annotator.gui.pages.data import DataPage
+lazy from annotator.gui.pages.embeddings import EmbeddingsPage
+lazy from annotator.gui.pages.errors import ErrorsPage
+lazy from annotator.gui.pages.model import ModelPage
+lazy from annotator.gui.pages.score import ScorePage
+lazy from annotator.gui.pages.signals import SignalsPage
+lazy from annotator.gui.pages.studies import StudiesPage
+lazy from annotator.gui.pages.team import TeamPage
 
 PageName = Literal[
     "Label", "Data", "Model", "Errors", "Team", "Studies", "Score", "Embeddings", "Signals"
@@ -53,7 +62,7 @@ class Workspace(QWidget):
         session.changed.connect(self.notices.age)
         session.began.connect(self._watch)
         session.picked.connect(self._label_next)
-        self.loop.model_wanted.connect(lambda: dialogs.base_model.for_base(self, session).open())
+        self.loop.model_wanted.connect(lambda: base_model.for_base(self, session).open())
         self.notices.post(Notice(project.notice, topic="project"))
         self.notices.post(Notice(" ".join(rounds.faults(project)), is_problem=True, topic="rounds"))
         self._remembered = f"page/{project.id}"
@@ -73,11 +82,11 @@ class Workspace(QWidget):
         return self.pages[name]
 
     def import_files(self, locations: Sequence[str] | None = None) -> None:
-        chosen = dialogs.choosing.files_to_read(self) if locations is None else locations
-        dialogs.imports.ask(self, self.session, chosen)
+        chosen = choosing.files_to_read(self) if locations is None else locations
+        imports.ask(self, self.session, chosen)
 
     def import_folder(self) -> None:
-        if folder := dialogs.choosing.folder(self, "Choose a folder"):
+        if folder := choosing.folder(self, "Choose a folder"):
             self.import_files([str(folder)])
 
     def close_project(self) -> None:
@@ -89,28 +98,27 @@ class Workspace(QWidget):
 
     def score_files(self) -> None:
         page = self.show_page("Score")
-        assert isinstance(page, pages.score.ScorePage)
+        assert isinstance(page, ScorePage)
         page.choose()
 
     def _build(self, name: PageName) -> QWidget:
         session, loop = self.session, self.loop
         builders: dict[PageName, Callable[[], QWidget]] = {
             "Label": lambda: LabelPage(session, self.import_files),
-            "Data": lambda: pages.data.DataPage(session, self.import_files),
-            "Model": lambda: pages.model.ModelPage(session, loop),
-            "Errors": lambda: pages.errors.ErrorsPage(session),
-            "Team": lambda: pages.team.TeamPage(session),
-            "Studies": lambda: pages.studies.StudiesPage(session, loop),
-            "Score": lambda: pages.score.ScorePage(session),
-            "Embeddings": lambda: pages.embeddings.EmbeddingsPage(session, loop),
-            "Signals": lambda: pages.signals.SignalsPage(session),
+            "Data": lambda: DataPage(session, self.import_files),
+            "Model": lambda: ModelPage(session, loop),
+            "Errors": lambda: ErrorsPage(session),
+            "Team": lambda: TeamPage(session),
+            "Studies": lambda: StudiesPage(session, loop),
+            "Score": lambda: ScorePage(session),
+            "Embeddings": lambda: EmbeddingsPage(session, loop),
+            "Signals": lambda: SignalsPage(session),
         }
         return builders[name]()
 
     def _start(self) -> None:
         self.loop.start()
-        # Imported on another thread, ahead of need.
-        self.session.tasks.start(lambda _: [getattr(pages, name) for name in pages.__all__])
+        self.session.tasks.start(lambda _: _import_pages())  # on another thread, ahead of need
 
     def _watch(self, task: BackgroundTask) -> None:
         self._activities.addWidget(Activity(task))
@@ -130,3 +138,9 @@ class Workspace(QWidget):
                 )
 
         self.session.feed.choose(ids, reason, most, chosen)
+
+
+def _import_pages() -> tuple[type[QWidget], ...]:
+    """Naming a lazy import is what loads it."""
+    usual = DataPage, ModelPage, ErrorsPage, TeamPage, ScorePage
+    return *usual, StudiesPage, EmbeddingsPage, SignalsPage

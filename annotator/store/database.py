@@ -4,16 +4,17 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Self
 
 from sqlalchemy import URL, Column, Connection, Engine, Table, create_engine, exc, func, select
 from sqlalchemy.dialects import sqlite
+lazy from sqlalchemy.dialects import postgresql
 
 from annotator import files
 from annotator.errors import Damaged, DiskFull, ReadOnly, Unreachable, WrongPassword
 from annotator.store import tables
 from model_core.errors import UserError
+lazy from annotator.store import postgres  # its driver is slow to import, and seldom needed
 
 _BUSY_SECONDS = 30
 _IMPORT_LOCK = 0x46494E4C  # names PostgreSQL's advisory lock
@@ -47,7 +48,7 @@ class Database:
 
     @classmethod
     def server(cls, url: URL) -> Self:
-        return cls(_postgres().engine(url), None)
+        return cls(postgres.engine(url), None)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -57,7 +58,7 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         with self.reading() as connection, connection.begin():
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.path else _postgres().BEGIN)
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.path else postgres.BEGIN)
             yield connection
 
     @contextmanager
@@ -70,9 +71,9 @@ class Database:
                 yield connection
                 connection.execute(tables.clock.update().values(tick=tables.clock.c.tick + 1))
             else:
-                connection.exec_driver_sql(_postgres().BEGIN_WRITING)
+                connection.exec_driver_sql(postgres.BEGIN_WRITING)
                 yield connection
-                connection.exec_driver_sql(_postgres().TICK_AND_COMMIT)
+                connection.exec_driver_sql(postgres.TICK_AND_COMMIT)
         self.writes += 1
 
     def tick(self) -> int:
@@ -86,7 +87,7 @@ class Database:
         if self.path is None:
             with self.reading() as connection:
                 connection.detach()  # closing it must end the session, and so the lock
-                connection.exec_driver_sql(_postgres().KEEP_ALIVE)
+                connection.exec_driver_sql(postgres.KEEP_ALIVE)
                 yield bool(connection.scalar(select(func.pg_try_advisory_lock(_IMPORT_LOCK))))
             return
         lock = files.lock(self.path.with_name(".import.lock"))
@@ -149,14 +150,13 @@ def insert_many(connection: Connection, table: Table, records: Sequence[Any]) ->
         statement = table.insert().compile(connection, column_keys=list(filled))
         connection.exec_driver_sql(str(statement), rows)
     else:
-        _postgres().copy_into(connection, table.name, list(filled), rows)
+        postgres.copy_into(connection, table.name, list(filled), rows)
 
 
 def upsert(connection: Connection, table: Table) -> Any:
     """An insert that can be told what to do on a conflict."""
     if connection.dialect.name == "sqlite":
         return sqlite.insert(table)
-    from sqlalchemy.dialects import postgresql
 
     return postgresql.insert(table)
 
@@ -166,9 +166,3 @@ def _is_default_throughout(column: Column[Any], values: tuple[Any, ...]) -> bool
     if column.server_default is None:
         return values[0] is None and values.count(None) == len(values)
     return not any(values)
-
-
-def _postgres() -> ModuleType:
-    from annotator.store import postgres  # its driver is slow to import, and seldom needed
-
-    return postgres

@@ -47,7 +47,7 @@ class Sentence(NamedTuple):
     def tied(self) -> bool:
         return self.votes > 1 and self.value is None
 
-    def is_boilerplate(self, first: "Row | None") -> bool:
+    def is_boilerplate(self, first: Row | None) -> bool:
         """Given its first row, which is boilerplate if any of them is."""
         return bool(first and first.boilerplate) if self.boilerplate is None else self.boilerplate
 

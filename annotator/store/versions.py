@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import Connection, inspect, text
+lazy from alembic import command, config  # slow to import, and seldom needed
 
 from annotator.errors import Damaged
 from annotator.store import tables
@@ -62,8 +63,6 @@ def check(database: Database, blame: Database | None = None) -> None:
 
 
 def migrate(connection: Connection, revision: str = "head") -> None:
-    from alembic import command, config  # slow to import, and seldom needed
-
     options = config.Config(attributes={"connection": connection})
     options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     command.upgrade(options, revision)

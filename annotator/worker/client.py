@@ -11,13 +11,12 @@ import threading
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from annotator.worker.server import Job, Priority, serve
 from model_core.errors import Cancelled, UserError
 from model_core.progress import Progress, Report, quietly
 
-T = TypeVar("T")
 _POLL_SECONDS = 0.1
 
 
@@ -39,7 +38,9 @@ class Worker:
     def pid(self) -> int | None:
         return self._link.process.pid if self._link and self._link.alive else None
 
-    def run(self, job: Job[T], report: Report = quietly, priority: Priority = Priority.USER) -> T:
+    def run[T](
+        self, job: Job[T], report: Report = quietly, priority: Priority = Priority.USER
+    ) -> T:
         """Run the job in the worker. `report` is called here, at least ten times a
         second."""
         link, ticket = self._connect(), next(self._tickets)
@@ -83,7 +84,7 @@ class Worker:
                 self._link.process.kill()
                 self._link.listener.join(5)
 
-    def _connect(self) -> "_Link":
+    def _connect(self) -> _Link:
         with self._lock:
             if self._closed:
                 raise Cancelled

@@ -5,6 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+lazy from huggingface_hub.utils import tqdm as Bar  # type: ignore[attr-defined]
+
 from annotator.worker.client import Worker
 from model_core import hub
 from model_core.progress import Progress, Report
@@ -19,8 +21,6 @@ def fetch(name: str, report: Report) -> Path:
 
 
 def download(name: str, report: Report) -> Path:
-    from huggingface_hub.utils import tqdm as Bar  # type: ignore[attr-defined]
-
     stage = f"Downloading {name}"
 
     class Reporting(Bar):

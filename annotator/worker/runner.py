@@ -3,15 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from annotator.worker import downloads
 from annotator.worker.client import Worker
 from annotator.worker.server import Job, Priority
 from model_core import hub
 from model_core.progress import Report, part_of, quietly
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Runner:
     report: Report = quietly
     tell: Callable[[str], object] = lambda notice: None  # for what the user should know
 
-    def __call__(self, job: Job[T]) -> T:
+    def __call__[T](self, job: Job[T]) -> T:
         return job(report=self.report)
 
     def fetch(self, name: str) -> Path:
@@ -38,7 +36,7 @@ class WorkerRunner(Runner):
     worker: Worker
     priority: Priority
 
-    def __call__(self, job: Job[T]) -> T:
+    def __call__[T](self, job: Job[T]) -> T:
         return self.worker.run(job, self.report, self.priority)
 
     def fetch(self, name: str) -> Path:

@@ -11,7 +11,9 @@ import time
 import traceback
 from contextlib import suppress
 from enum import IntEnum
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
+
+lazy import psutil
 
 from annotator.errors import explained
 from model_core.errors import Cancelled, UserError
@@ -21,13 +23,10 @@ _REPORT_SECONDS = 0.05
 _TRIM_SECONDS = 1.5
 
 
-T_co = TypeVar("T_co", covariant=True)
-
-
-class Job(Protocol[T_co]):
+class Job[T](Protocol):
     """A function that lacks only its progress callback, which may pause it or cancel it."""
 
-    def __call__(self, *, report: Report) -> T_co: ...
+    def __call__(self, *, report: Report) -> T: ...
 
 
 class Priority(IntEnum):
@@ -70,7 +69,7 @@ class _Server:
                     else:
                         self.paused = payload
                     self.news.notify()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             pass  # the parent has gone
         except Exception:
             traceback.print_exc()
@@ -138,8 +137,6 @@ def _return_freed_memory() -> None:
 
 
 def _lower_priority() -> None:
-    import psutil
-
     with suppress(psutil.Error):
         if sys.platform == "win32":
             psutil.Process().nice(psutil.BELOW_NORMAL_PRIORITY_CLASS)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from model_core.learned import Learned
 from model_core.near_copies import Strictness
@@ -65,9 +65,6 @@ class Groups(NamedTuple):
     parts: Sequence[int]
 
 
-Data = TypeVar("Data", Pairs, Searches, Groups)
-
-
 @dataclass(frozen=True)
 class Task:
     name: str
@@ -101,7 +98,9 @@ def searches_of(pairs: Sequence[Passage]) -> Searches:
     return Searches(list(judgments), list(indices), list(judgments.values()))
 
 
-def unlearned(data: Data, known: Learned, *, spare_part: int | None = None) -> Data:
+def unlearned[Data: (Pairs, Searches, Groups)](
+    data: Data, known: Learned, *, spare_part: int | None = None
+) -> Data:
     """Without the items that an encoder was tuned on, except in a part that is not scored.
     Questions about two years' figures are two questions, so figures count."""
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from hashlib import blake2b
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -17,7 +17,6 @@ from model_core.neural.layers import Layer
 from model_core.neural.packing import Packing, by_length
 from model_core.progress import Progress, Report
 
-T = TypeVar("T")
 _USUAL_TOP = 4  # layers above the cut even when fewer thaw, so that early rounds share one cache
 
 
@@ -46,7 +45,7 @@ class Encoder:
     def cut_for(self, thawed: int) -> int:
         return max(0, self.base.depth - max(thawed, _USUAL_TOP))
 
-    def in_batches(
+    def in_batches[T](
         self,
         tokens: Sequence[Tokens],
         work: Callable[[list[Tokens]], T],

@@ -23,7 +23,6 @@ from annotator.store import sentences
 from annotator.store.records import Tally
 from annotator.store.sentences import Filter
 from model_core import hub
-from model_core import quick as heads
 from model_core.errors import UserError
 from model_core.estimation import ExpectedAccuracy
 from model_core.schemes import SCORE
@@ -194,7 +193,7 @@ def test_another_kind_of_base_is_advised_only_for_a_clear_lead(started, tmp_path
     roberta = str(samples.tiny_bert(tmp_path / "roberta", kind="roberta"))
 
     def advised(lead):
-        monkeypatch.setattr(heads, "lead", lambda *_: lead)
+        monkeypatch.setattr(quick_jobs, "lead", lambda *_: lead)
         training.train(started, run)
         return overview.status(started)["better_base"]
 

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+lazy from sklearn.neighbors import KNeighborsClassifier
+lazy from sklearn.preprocessing import normalize
 
 from annotator.core.learning.model_spec import ModelSpec
 from annotator.files import lock
@@ -16,10 +18,10 @@ from model_core.embeddings.polarity import Axis
 from model_core.embeddings.tasks import Passage, Searches, Task
 from model_core.progress import Progress, Report
 from model_core.texts import Text
-
-if TYPE_CHECKING:
-    from model_core.embeddings.encoders import Embedder
-    from model_core.embeddings.index import Index
+lazy from model_core.embeddings import atlas, questions, scores, tuning
+lazy from model_core.embeddings.encoders import Embedder
+lazy from model_core.embeddings.index import Index, unlike_twins
+lazy from model_core.neural.hardware import best_hardware
 
 _ALIKE = 0.85  # the cosine from which two sentences are expected to share a label
 _NEIGHBORS = 5
@@ -32,7 +34,7 @@ class IndexSpec(NamedTuple):
     encoder: Path
     cache: Path
 
-    def open(self) -> "Index":
+    def open(self) -> Index:
         name, width = _identity(self.encoder)
         path = self.cache / "vectors" / f"{name}.bin"
         path.parent.mkdir(parents=True, exist_ok=True)  # the cache may be deleted at any time
@@ -77,8 +79,6 @@ def twins(
     index: IndexSpec, ids: Sequence[int], labels: Ints, kinds: Ints, report: Report
 ) -> list[tuple[int, int, float]]:
     """The indices of sentences that are alike and of one kind, but labelled differently."""
-    from model_core.embeddings.index import unlike_twins
-
     return unlike_twins(index.open().vectors(ids), labels, kinds, _ALIKE)
 
 
@@ -86,8 +86,6 @@ def draw_map(
     index: IndexSpec, ids: Sequence[int], texts: Sequence[str], report: Report
 ) -> tuple[Floats, Ints, list[str]]:
     """Each sentence's point and topic, and the topics' names."""
-    from model_core.embeddings import atlas
-
     report(Progress("Drawing the map"))
     points = atlas.lay_out(index.open().vectors(ids))
     return points, *atlas.topics(texts, points)
@@ -95,8 +93,6 @@ def draw_map(
 
 def score(task: Task, encoder: Path | ModelSpec | None, report: Report) -> dict[str, float]:
     """The `encoder` is a folder, a round, or None for word counts."""
-    from model_core.embeddings import scores
-
     report(Progress("Loading the encoder"))
     if encoder is None:
         return scores.evaluate(task, scores.bag_of_words)
@@ -122,10 +118,6 @@ def tune_polarity(
     seed: int,
     report: Report,
 ) -> list[Gain]:
-    from sklearn.neighbors import KNeighborsClassifier
-
-    from model_core.embeddings import tuning
-    from model_core.neural.hardware import best_hardware
 
     def measure(model: Path) -> tuple[Floats, list[float]]:
         encode = _load(model).encode
@@ -156,9 +148,6 @@ def tune_retrieval(
     seed: int,
     report: Report,
 ) -> list[Gain]:
-    from model_core.embeddings import tuning
-    from model_core.neural.hardware import best_hardware
-
     task = Task("", "retrieval", held_out)
     ((metric, before),) = score(task, base, report).items()
     tuner = tuning.Tuner(base, best_hardware(), seed)
@@ -169,17 +158,11 @@ def tune_retrieval(
 
 
 def write_questions(writer: Path, texts: Sequence[str], report: Report) -> list[Passage]:
-    from model_core.embeddings import questions
-    from model_core.neural.hardware import best_hardware
-
     report(Progress("Loading the instruction model"))
     return questions.write_questions(writer, texts, best_hardware(), report)
 
 
-def _load(folder: Path) -> "Embedder":
-    from model_core.embeddings.encoders import Embedder
-    from model_core.neural.hardware import best_hardware
-
+def _load(folder: Path) -> Embedder:
     return Embedder(folder, best_hardware())
 
 
@@ -189,8 +172,6 @@ embedder = lru_cache(1)(_load)
 @lru_cache(1)
 def _encoder(spec: Path | ModelSpec) -> tuple[_Encode, dict[tuple[str, str], Floats]]:
     """With the vectors that it has made: the tasks from one set of labels share their texts."""
-    from sklearn.preprocessing import normalize
-
     if isinstance(spec, Path):
         return _load(spec).encode, {}
 
@@ -209,7 +190,5 @@ def _identity(folder: Path) -> tuple[str, int]:
 
 
 @lru_cache(1)
-def _opened(path: Path, width: int, size: int) -> "Index":
-    from model_core.embeddings.index import Index
-
+def _opened(path: Path, width: int, size: int) -> Index:
     return Index(path, width)

@@ -3,7 +3,7 @@
 import json
 import time
 from abc import ABC, abstractmethod
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from annotator.core.labeling.queue import Candidate
 from annotator.core.project import Project
@@ -14,8 +14,6 @@ from model_core.agreement import LEVELS
 from model_core.errors import UserError
 from model_core.texts import parse_id, show_id
 
-T = TypeVar("T")
-
 
 class Seen(NamedTuple):
     """How a sentence was shown when it was answered."""
@@ -25,7 +23,7 @@ class Seen(NamedTuple):
     prediction_visible: bool = False
 
 
-class Acts(ABC, Generic[T]):
+class Acts[T](ABC):
     """Each act is one annotation. What becomes of that is up to the subclass."""
 
     def __init__(self, project: Project, annotator: str | None = None) -> None:

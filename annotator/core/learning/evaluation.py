@@ -40,7 +40,7 @@ class Evaluation:
     twins: Sequence[Sentence] = ()  # one for each sentence
 
     @classmethod
-    def of_twins(cls, scheme: Scheme, pairs: Sequence[tuple[Sentence, Sentence]]) -> "Evaluation":
+    def of_twins(cls, scheme: Scheme, pairs: Sequence[tuple[Sentence, Sentence]]) -> Evaluation:
         """Each sentence is set against its twin's label, as it would be against a prediction."""
         listed = [each for first, second in pairs for each in (first, second)]
         twins = [each for first, second in pairs for each in (second, first)]
@@ -86,7 +86,7 @@ class Evaluation:
             classes[each.text].add(self.scheme.band(each.value or 0))
         return [n for n, each in enumerate(self.sentences) if len(classes[each.text]) > 1]
 
-    def relabeled(self, sentence: Sentence) -> "Evaluation":
+    def relabeled(self, sentence: Sentence) -> Evaluation:
         """The same predictions, after one label has been corrected."""
         changed = [sentence if each.id == sentence.id else each for each in self.sentences]
         if self.twins:

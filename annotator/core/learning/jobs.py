@@ -18,6 +18,10 @@ from model_core.progress import Progress, Report
 from model_core.recipe import Recipe
 from model_core.schemes import Scheme
 from model_core.texts import Text
+lazy from model_core import acquisition
+lazy from model_core.neural import attribution, hardware, training
+lazy from model_core.neural.out_of_fold import predictions
+lazy from model_core.wordcounts import WordCounts
 
 QUEUE_LENGTH = 300
 _PROBE_SENTENCES = 1000  # the shortlist, topped up from the training set
@@ -74,8 +78,6 @@ def train(
 ) -> Trained:
     """Train a round, and save it at `weights`. Unless it clearly loses to the `incumbent`, it is
     promoted and ranks the `shortlist`."""
-    from model_core.neural import training
-
     report(Progress("Loading the model"))
     encoder = base.encoder()
     lessons = targets.with_contrasts(scheme, examples, lessons, seed)
@@ -116,8 +118,6 @@ def rank(
     scheme: Scheme, spec: ModelSpec | None, labels: Examples, shortlist: Shortlist, report: Report
 ) -> Ranked:
     """By the model; without one, by word counts on the `labels`; without those, for variety."""
-    from model_core import acquisition
-
     if not shortlist.ids:
         return Ranked([], [], "variety")
     if spec and (model := spec.load()):
@@ -161,26 +161,18 @@ def predict_by_layer(
 
 def explain(spec: ModelSpec, text: Text, report: Report) -> list[tuple[int, int, float]]:
     """Where each word starts and ends, and how it moves the score."""
-    from model_core.neural import attribution
-
     return [(*influence,) for influence in attribution.influences(spec.require(), text)]
 
 
 def out_of_fold(scheme: Scheme, base: ModelSpec, examples: Examples, report: Report) -> Floats:
-    from model_core.neural.out_of_fold import predictions
-
     return predictions(base.encoder(), scheme, examples, report)
 
 
 def cuda_fault(report: Report) -> str | None:
-    from model_core.neural import hardware
-
     return hardware.cuda_fault()
 
 
 def _ranked(scheme: Scheme, shortlist: Shortlist, predictions: Predictions) -> Ranked:
-    from model_core import acquisition
-
     ids, texts, strategy, seed = shortlist
     probabilities, plain = predictions.probabilities(scheme), [text.text for text in texts]
     queries = acquisition.rank(
@@ -202,6 +194,5 @@ def _by_doubt(probabilities: Floats) -> list[int]:
 def _word_counts(scheme: Scheme, labels: Examples) -> Predictor | None:
     if len(labels) < _MIN_FOR_WORDS or len(set(labels.values)) < 2:
         return None
-    from model_core.wordcounts import WordCounts
 
     return WordCounts(scheme, labels)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +16,11 @@ from model_core.examples import Examples, Lessons
 from model_core.progress import Report
 from model_core.schemes import Scheme
 from model_core.texts import Text
-
-if TYPE_CHECKING:
-    from model_core.neural.encoder import Encoder
-    from model_core.neural.prompting import PromptReader
-    from model_core.quick import HeadInputs, QuickHead
+lazy from model_core import acquisition
+lazy from model_core.neural.encoder import Encoder
+lazy from model_core.neural.model import Model
+lazy from model_core.neural.prompting import PromptReader
+lazy from model_core.quick import HeadInputs, QuickHead, lead
 
 HELPFUL = 0.02  # the lead that makes the quick learner worth learning from
 _FULL_WEIGHT_UNTIL = 450  # labels. With more, each lesson counts for less.
@@ -75,8 +75,6 @@ def refit(
 ) -> Refitted:
     """Order some of the pool, which `listed` names, and estimate the `active` model's accuracy.
     Unless the quick learner `is_trusted`, differing from it does not count against that model."""
-    from model_core import acquisition
-
     read_ahead(quick, report)  # a few new ones each time, ahead of the next round
     head, on_sample = _fit(quick, report)
     drawn = Random(listed.seed).sample(range(len(quick.pool)), min(_CANDIDATES, len(quick.pool)))
@@ -123,9 +121,6 @@ def refit(
 
 def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     """Its outputs on the pool, unless a head on the base's own features does about as well."""
-    from model_core.neural.model import Model
-    from model_core.quick import HeadInputs, QuickHead, lead
-
     frozen = Model.untouched(base.encoder(), quick.scheme, base.max_length)
     trace = frozen.trace([*quick.labels.texts, *quick.pool[:_SAMPLE]], report)
     own = HeadInputs.of(trace.pooled[:, -4:].float().flatten(1).numpy())
@@ -140,18 +135,14 @@ def teach(quick: QuickSpec, base: ModelSpec, report: Report) -> Teaching:
     return Teaching(Lessons(quick.pool, outputs.round(4), weight), found)
 
 
-def _fit(quick: QuickSpec, report: Report) -> tuple["QuickHead", "HeadInputs"]:
+def _fit(quick: QuickSpec, report: Report) -> tuple[QuickHead, HeadInputs]:
     """With the inputs of the pool's sample."""
-    from model_core.quick import QuickHead
-
     inputs = _inputs(quick, [*quick.labels.texts, *quick.pool[:_SAMPLE]], report)
     head = QuickHead(quick.scheme, quick.labels.values, inputs)
     return head, inputs.part(slice(len(quick.labels), None))
 
 
-def _inputs(quick: QuickSpec, texts: Sequence[Text], report: Report) -> "HeadInputs":
-    from model_core.quick import HeadInputs
-
+def _inputs(quick: QuickSpec, texts: Sequence[Text], report: Report) -> HeadInputs:
     return HeadInputs.of(_states(quick, texts, report), texts)
 
 
@@ -166,14 +157,14 @@ def _layers(spec: ModelSpec, texts: Sequence[Text], report: Report) -> dict[Text
     known = _read_by(spec)
     if new := [text for text in dict.fromkeys(texts) if text not in known]:
         found = model.read(new, report)
-        known.update(zip(new, map(_Layers, found.layers, found.cut_short), strict=True))
+        known.update(
+            zip(new, map(_Layers, found.layers, found.cut_short, strict=True), strict=True)
+        )
     return known
 
 
 @lru_cache(1)
-def _reader(encoder: "Encoder", prompt: str) -> "PromptReader":
-    from model_core.neural.prompting import PromptReader
-
+def _reader(encoder: Encoder, prompt: str) -> PromptReader:
     return PromptReader(encoder, prompt)
 
 

@@ -47,7 +47,7 @@ class Ranking:
     def is_by(self, model: ActiveModel, project: Project) -> bool:
         return (self.model_key, self.strategy) == (model.key, project.settings.strategy)
 
-    def estimated(self, labels: int, estimate: ExpectedAccuracy | None) -> "Ranking":
+    def estimated(self, labels: int, estimate: ExpectedAccuracy | None) -> Ranking:
         """With a new estimate. One in every few labels is kept, for the learning curve."""
         earlier = [point for point in self.earlier if point[0] <= labels]
         if estimate and (not earlier or labels >= _CURVE_STEP * earlier[-1][0]):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -17,8 +17,6 @@ from model_core.examples import Examples, Lessons
 from model_core.metrics import Estimate
 from model_core.recipe import Recipe
 from model_core.texts import Text
-
-T = TypeVar("T")
 
 WEIGHTS = "weights.safetensors"
 _RECORD, _LABELS, _LESSONS = "round.json", "labels.json", "lessons.json"
@@ -167,7 +165,7 @@ def publish(
     return numbered(project, number)
 
 
-def _decoded(path: Path, kind: type[T]) -> T:
+def _decoded[T](path: Path, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except stored.FAULTS as error:

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+lazy import psutil  # not needed before the window is up
+
 from annotator.core.labeling.queue import LabelQueue
 from annotator.core.learning import models, quick, ranking, rounds, training
 from annotator.core.learning.ranking import Ranking
@@ -31,8 +33,6 @@ class Due(NamedTuple):
 
 
 def on_battery() -> bool:
-    import psutil  # not needed before the window is up
-
     battery = psutil.sensors_battery()
     return battery is not None and battery.power_plugged is False
 

@@ -8,6 +8,9 @@ from urllib.parse import quote, unquote
 
 from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
+lazy import keyring
+lazy from psycopg import pq
+lazy from sqlalchemy.dialects.postgresql import psycopg
 
 from annotator.files import read_json, write_json
 from model_core.errors import UserError
@@ -22,9 +25,6 @@ _WITH_PASSWORD = re.compile(
 
 def parse(text: str) -> URL:
     """A password may be typed as it is. No message repeats any part of the address's secrets."""
-    from psycopg import pq
-    from sqlalchemy.dialects.postgresql import psycopg
-
     text = text.strip()
     if found := _WITH_PASSWORD.fullmatch(text):
         text = found["start"] + quote(unquote(found["password"]), safe="") + found["end"]
@@ -32,7 +32,7 @@ def parse(text: str) -> URL:
         url = make_url(text)
         dialect: Any = psycopg.dialect
         dialect().create_connect_args(url)  # which reads the ports among its options
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     is_ours = url and url.get_backend_name() in ("postgresql", "postgres")
     if not (url and is_ours and url.database) or "@" in f"{url.host}{url.database}":
@@ -53,8 +53,6 @@ def save(folder: Path, url: URL) -> None:
 def load(folder: Path, password: str | None = None) -> URL:
     """Without a password here or in the system's keyring, the driver tries PGPASSWORD and
     .pgpass."""
-    import keyring
-
     url = parse(read_json(folder / FILE)["url"])
     with suppress(keyring.errors.KeyringError):
         password = password or keyring.get_password(_KEYRING, _public(url))
@@ -62,8 +60,6 @@ def load(folder: Path, password: str | None = None) -> URL:
 
 
 def remember(url: URL) -> None:
-    import keyring
-
     with suppress(keyring.errors.KeyringError):  # with no keyring, the password is asked for
         keyring.set_password(_KEYRING, _public(url), url.password or "")
 

@@ -10,12 +10,12 @@ from model_core.arrays import Floats
 from model_core.markets.features import Timeline
 from model_core.markets.forecast_results import ForecastResults, ForecastSettings, LatestForecast
 from model_core.progress import Report
+lazy from model_core.markets import entailment, forecasting
+lazy from model_core.markets.forecasting import Forecaster
+lazy from model_core.neural.hardware import best_hardware
 
 
 def entail(model: Path, texts: Sequence[str], hypothesis: str, report: Report) -> Floats:
-    from model_core.markets import entailment
-    from model_core.neural.hardware import best_hardware
-
     known = _judgements(model, hypothesis)
     if new := [text for text in dict.fromkeys(texts) if text not in known]:
         found = entailment.support(model, new, hypothesis, best_hardware(), report)
@@ -27,8 +27,6 @@ def walk_forward(
     line: Timeline, question: ForecastSettings, weights: Path, report: Report
 ) -> tuple[ForecastResults, Sequence[str]]:
     """The results, and the tickers that the forecaster saved at `weights` reads."""
-    from model_core.markets import forecasting
-
     results, forecaster = forecasting.walk_forward(line, question, report)
     forecaster.save(weights)
     return results, forecaster.tickers
@@ -37,8 +35,6 @@ def walk_forward(
 def latest(
     line: Timeline, question: ForecastSettings, weights: Path, tickers: list[str], report: Report
 ) -> LatestForecast:
-    from model_core.markets.forecasting import Forecaster
-
     return Forecaster.load(weights, question, tickers).latest(line)
 
 

@@ -4,7 +4,10 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+lazy import torch
+lazy from torch import Tensor
 
 from annotator.core.learning.model_spec import ModelSpec
 from model_core import lexicon, metrics
@@ -16,11 +19,11 @@ from model_core.progress import Report
 from model_core.recipe import Recipe
 from model_core.schemes import Scheme
 from model_core.texts import Text
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from model_core.neural.model import Model
+lazy from model_core.neural import adaptation, training
+lazy from model_core.neural.model import Model
+lazy from model_core.neural.probes import ridge
+lazy from model_core.neural.recurrent import bilstm_outputs
+lazy from model_core.wordcounts import WordCounts
 
 
 class Outcome(NamedTuple):
@@ -54,22 +57,16 @@ class Trial:
 def adapt(
     base: ModelSpec, texts: Sequence[Text], folder: Path, epochs: int, report: Report
 ) -> metrics.Perplexity:
-    from model_core.neural import adaptation
-
     return adaptation.adapt(base.encoder(), texts, folder, epochs=epochs, report=report)
 
 
 def fine_tune(trial: Trial, *, with_curve: bool = False, report: Report) -> list[Outcome]:
-    import torch
-
-    from model_core.neural import training
-
     scheme, examples, encoder = trial.scheme, trial.examples, trial.base.encoder()
     targets = torch.tensor(scheme.targets(trial.validation.values), dtype=torch.float32)
     curve: list[float] = []
     checking = 0.0
 
-    def check(epoch: int, model: Callable[[], "Model"]) -> None:
+    def check(epoch: int, model: Callable[[], Model]) -> None:
         nonlocal checking
         if with_curve:
             paused_at = time.monotonic()
@@ -89,8 +86,6 @@ def fine_tune(trial: Trial, *, with_curve: bool = False, report: Report) -> list
 
 def each_layer(trial: Trial, report: Report) -> list[Outcome]:
     """A linear classifier on each layer of the fine-tuned model, trained on the labels."""
-    from model_core.neural import training
-
     encoder = trial.base.encoder()
     model = training.fine_tune(encoder, trial.scheme, trial.examples, trial.recipe, report=report)
     seen, unseen = _pooled(trial, model, report)
@@ -103,8 +98,6 @@ def each_layer(trial: Trial, report: Report) -> list[Outcome]:
 
 
 def head_only(trial: Trial, report: Report) -> list[Outcome]:
-    from model_core.neural.model import Model
-
     frozen = Model.untouched(trial.base.encoder(), trial.scheme, trial.recipe.max_length)
     seen, unseen = _pooled(trial, frozen, report)
     return [_linear(trial, seen[:, -1], unseen[:, -1])]
@@ -124,16 +117,12 @@ def word_list(trial: Trial, words: lexicon.Lexicon, report: Report) -> list[Outc
 
 
 def word_counts(trial: Trial, report: Report) -> list[Outcome]:
-    from model_core.wordcounts import WordCounts
-
     began = time.monotonic()
     predicted = trial.values(WordCounts(trial.scheme, trial.examples), report)
     return [trial.outcome(predicted, time.monotonic() - began)]
 
 
 def bilstm(trial: Trial, *, contextual: bool, report: Report) -> list[Outcome]:
-    from model_core.neural.recurrent import bilstm_outputs
-
     encoder, scheme, texts = trial.base.encoder(), trial.scheme, trial.validation.texts
     began = time.monotonic()
     outputs = bilstm_outputs(
@@ -142,16 +131,12 @@ def bilstm(trial: Trial, *, contextual: bool, report: Report) -> list[Outcome]:
     return [trial.outcome(scheme.values(outputs), time.monotonic() - began)]
 
 
-def _pooled(trial: Trial, model: "Model", report: Report) -> list["Tensor"]:
+def _pooled(trial: Trial, model: Model, report: Report) -> list[Tensor]:
     """[n, depth, H], for the training labels and for the validation labels."""
     return [model.trace(part.texts, report).pooled for part in (trial.examples, trial.validation)]
 
 
-def _linear(trial: Trial, seen: "Tensor", unseen: "Tensor") -> Outcome:
-    import torch
-
-    from model_core.neural.probes import ridge
-
+def _linear(trial: Trial, seen: Tensor, unseen: Tensor) -> Outcome:
     began = time.monotonic()
     targets = torch.tensor(trial.scheme.targets(trial.examples.values), dtype=torch.float32)
     fit = ridge(seen, targets, penalty=1)

@@ -11,6 +11,7 @@ from model_core.embeddings.polarity import Axis, has_axis
 from model_core.progress import Progress, Report
 from model_core.schemes import SCORE, Scheme
 from model_core.texts import Text
+lazy from model_core.neural import checkpoint, fast_inference, layers
 
 
 class Predicted(NamedTuple):
@@ -23,8 +24,6 @@ def predict(
     spec: ModelSpec, texts: Sequence[Text], *, fast: bool = False, report: Report
 ) -> Predicted:
     """With a classifier, or with an encoder that was tuned by polarity."""
-    from model_core.neural import fast_inference, layers
-
     if spec.scheme is None and has_axis(spec.base):
         vectors = embedder(spec.base).encode([each.text for each in texts], report=report)
         scores = Axis.load(spec.base).scores(vectors)
@@ -41,8 +40,6 @@ def predict(
 
 def export_model(spec: ModelSpec, folder: Path, report: Report) -> bool:
     """Returns whether it takes a sentence cut at its target."""
-    from model_core.neural import checkpoint
-
     report(Progress("Writing the model"))
     checkpoint.export(model := spec.require(), folder)
     return model.cuts_targets

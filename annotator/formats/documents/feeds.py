@@ -6,6 +6,8 @@ from io import BytesIO
 from pathlib import Path
 from time import strftime
 
+lazy import feedparser
+
 from annotator.formats.about import Facts, Piece
 from annotator.formats.documents import markup, structure
 from annotator.formats.table import MAX_SENTENCE_LENGTH, Table
@@ -13,8 +15,6 @@ from model_core.errors import UserError
 
 
 def read(path: Path) -> Iterator[Table]:
-    import feedparser
-
     entries = feedparser.parse(BytesIO(path.read_bytes())).entries  # given a name, it might fetch
     if not entries:
         raise UserError(f"{path.name} is not an RSS or Atom feed with any articles in it.")

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+lazy from lxml import etree
+lazy from markdown_it import MarkdownIt
+
 from annotator.formats import limits
 from annotator.formats.about import Piece
 from annotator.formats.documents import filings, prose, structure
@@ -43,8 +46,6 @@ def is_html(start: str) -> bool:
 
 
 def read_markdown(file: TextFile) -> Iterator[Table]:
-    from markdown_it import MarkdownIt
-
     source = re.sub(r"\A---\r?\n.*?\n---\r?\n", "", file.whole(), flags=re.DOTALL)
     limits.MARKDOWN_MARKS.check(file.name, sum(1 for _ in _MARKDOWN_MARK.finditer(source)))
     # The parser drops what lies deeper than maxNesting, and says nothing.
@@ -59,8 +60,6 @@ def read_markdown(file: TextFile) -> Iterator[Table]:
 
 def blocks(name: str, source: str) -> list[Piece]:
     """From the parser's events, because its tree ends in silence at a depth of 2,048."""
-    from lxml import etree
-
     limits.HTML_TAGS.check(name, source.count("<") - source.count("</"))
     page = _Page(name)
     parser = etree.HTMLParser(target=page, encoding="utf-8", huge_tree=True)

@@ -4,6 +4,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+lazy import docx
+lazy import pptx
+lazy from striprtf.striprtf import rtf_to_text
+
 from annotator.formats import archives, limits
 from annotator.formats.about import Piece
 from annotator.formats.documents import structure
@@ -14,8 +18,6 @@ from model_core.errors import UserError
 
 
 def read_word(path: Path) -> Iterator[Table]:
-    import docx
-
     _check_size(path)
     try:
         body = docx.Document(str(path)).element.body
@@ -27,8 +29,6 @@ def read_word(path: Path) -> Iterator[Table]:
 
 
 def read_slides(path: Path) -> Iterator[Table]:
-    import pptx
-
     _check_size(path)
     try:
         slides = list(pptx.Presentation(str(path)).slides)
@@ -38,8 +38,6 @@ def read_slides(path: Path) -> Iterator[Table]:
 
 
 def read_rtf(file: TextFile) -> Iterator[Table]:
-    from striprtf.striprtf import rtf_to_text
-
     try:
         text = rtf_to_text(file.whole(), errors="replace")
     except (LookupError, ValueError) as error:

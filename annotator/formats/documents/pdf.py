@@ -11,6 +11,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+lazy import pypdfium2
+lazy from pypdfium2 import raw
+
 from annotator.formats import limits
 from annotator.formats.about import Piece
 from annotator.formats.documents import speakers, structure
@@ -38,8 +41,6 @@ _LIGATURES = {
 
 
 def read(path: Path) -> Iterator[Table]:
-    import pypdfium2
-
     _check_streams(path)
     try:
         with closing(pypdfium2.PdfDocument(path)) as document:
@@ -76,7 +77,6 @@ def _check_streams(path: Path) -> None:
 
 
 def _lines(page: Any) -> list[str]:
-    from pypdfium2 import raw
 
     def named(found: re.Match[str]) -> str:
         index = raw.FPDFText_GetCharIndexFromTextIndex(page, found.start())
@@ -96,7 +96,6 @@ def _lines(page: Any) -> list[str]:
 
 def _without_footnote_marks(page: Any, text: str) -> str:
     """They are small raised digits. pdfium breaks the line after one, wherever it stands."""
-    from pypdfium2 import raw
 
     def extent(at: int) -> tuple[float, float]:
         index = raw.FPDFText_GetCharIndexFromTextIndex(page, at)

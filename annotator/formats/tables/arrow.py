@@ -7,6 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+lazy import datasets
+lazy from pyarrow import ArrowException, compute, parquet, types
+
 from annotator.formats import limits, values
 from annotator.formats.table import Cells, Line, Table
 from model_core.errors import UserError
@@ -17,7 +20,6 @@ _VALUE_BYTES = 8  # beside the value's own text
 
 
 def read_parquet(path: Path) -> Iterator[Table]:
-    from pyarrow import parquet
 
     def batches() -> Iterator[Any]:
         with _refusing_damage(path), parquet.ParquetFile(path, pre_buffer=False) as file:
@@ -48,8 +50,6 @@ def read_parquet(path: Path) -> Iterator[Table]:
 
 def _pandas_type(kind: Any) -> str | None:
     """None for what is text already. See `column_types`."""
-    from pyarrow import types
-
     if types.is_nested(kind):
         return "json"
     if types.is_decimal(kind):
@@ -61,8 +61,6 @@ def _pandas_type(kind: Any) -> str | None:
 
 @contextmanager
 def _refusing_damage(path: Path) -> Iterator[None]:
-    from pyarrow import ArrowException
-
     try:
         yield
     except MemoryError as error:
@@ -73,8 +71,6 @@ def _refusing_damage(path: Path) -> Iterator[None]:
 
 def _row_groups(path: Path) -> list[tuple[int, int]]:
     """The rows of each, and the most bytes that they can unpack to."""
-    from pyarrow import parquet
-
     metadata = parquet.read_metadata(path)
     limits.ROWS.check(path.name, metadata.num_rows)
     limits.COLUMNS.check(path.name, metadata.num_columns)
@@ -118,8 +114,6 @@ def _longest_repeat(file: Any, group: int, chunk: Any) -> int:
 
 def _longest_entry(cells: Any) -> int:
     """Of the dictionaries in an Arrow array, however they are nested."""
-    from pyarrow import compute, types
-
     if types.is_dictionary(cells.type):
         return compute.max(compute.binary_length(cells.dictionary)).as_py() or 0
     if types.is_struct(cells.type):
@@ -132,8 +126,6 @@ def is_saved_dataset(folder: Path) -> bool:
 
 
 def read_saved(folder: Path) -> Iterator[Table]:
-    import datasets
-
     try:
         found = datasets.load_from_disk(str(folder))
     except (OSError, ValueError, KeyError) as error:
@@ -143,8 +135,6 @@ def read_saved(folder: Path) -> Iterator[Table]:
 
 def read_hub(name: str) -> Iterator[Table]:
     """`name` is owner/name, or owner/name:configuration."""
-    import datasets
-
     repository, _, configuration = name.partition(":")
     try:
         found = datasets.load_dataset(repository, configuration or None)

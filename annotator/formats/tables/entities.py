@@ -51,7 +51,7 @@ def _labels(cell: Any) -> dict[str, str]:
     if isinstance(cell, str) and cell.startswith("{") and len(cell) < MAX_SENTENCE_LENGTH:
         try:
             cell = ast.literal_eval(cell)  # which reads JSON's quotes and Python's alike
-        except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError):
+        except SyntaxError, ValueError, TypeError, RecursionError, MemoryError:
             return {}
     is_labels = isinstance(cell, dict) and all(isinstance(each, str) for each in cell.values())
     return {as_text(name): label for name, label in cell.items()} if is_labels else {}

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+lazy from python_calamine import CalamineError, CalamineWorkbook, PasswordError
+
 from annotator.formats import limits, roles
 from annotator.formats.table import Table
 from annotator.formats.tables import grid, workbook_sizes
@@ -32,8 +34,6 @@ def read(path: Path) -> Iterator[Table]:
 
 def load(path: Path) -> list[Any]:
     """The sheets that hold anything."""
-    from python_calamine import CalamineError, CalamineWorkbook, PasswordError
-
     limits.LOADED_FILE.check(path.name, path.stat().st_size)
     with path.open("rb") as file:
         if file.read(len(_OLD_OFFICE)) != _OLD_OFFICE:

@@ -6,17 +6,20 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+lazy import datasets
+lazy import pyarrow
+lazy from pyarrow import compute, parquet
+
 from annotator.formats.table import as_text
 from annotator.formats.writers.sheet import Sheet
 from model_core.texts import SPLITS
+lazy from annotator.formats import column_types
 
 _BATCH = 20_000
 _TEXT_TYPES = "str", "string", "object", "category"
 
 
 def write_parquet(path: Path, sheet: Sheet) -> None:
-    from pyarrow import parquet
-
     if sheet.types:  # whether a column fits its old type is known only at its end
         parquet.write_table(_whole(sheet), path)
         return
@@ -27,10 +30,6 @@ def write_parquet(path: Path, sheet: Sheet) -> None:
 
 
 def write_datasets(path: Path, sheet: Sheet) -> None:
-    import datasets
-    import pyarrow
-    from pyarrow import compute
-
     datasets.disable_progress_bars()
     table = _whole(sheet)
     schema = table.schema
@@ -53,13 +52,9 @@ def write_datasets(path: Path, sheet: Sheet) -> None:
 
 
 def _whole(sheet: Sheet) -> Any:
-    import pyarrow
-
     schema = _schema(sheet)
     table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
     for name, kind in sheet.types.items():
-        from annotator.formats import column_types
-
         typed = column_types.restored(table[name].to_pandas(), kind)
         if kind not in _TEXT_TYPES:
             with suppress(pyarrow.ArrowException):  # such as lists of mixed things
@@ -68,8 +63,6 @@ def _whole(sheet: Sheet) -> Any:
 
 
 def _schema(sheet: Sheet) -> Any:
-    import pyarrow
-
     types = {
         str: pyarrow.string(),
         int: pyarrow.int64(),
@@ -82,8 +75,6 @@ def _schema(sheet: Sheet) -> Any:
 
 
 def _batches(sheet: Sheet, schema: Any) -> Iterator[Any]:
-    import pyarrow
-
     rows = iter(sheet.rows)
     while batch := list(islice(rows, _BATCH)):
         columns = {name: [row.get(name) for row in batch] for name in sheet.columns}

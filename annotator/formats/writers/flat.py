@@ -9,6 +9,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
+lazy from xlsxwriter import Workbook, exceptions
+
 from annotator.formats import values
 from annotator.formats.table import as_text
 from annotator.formats.writers.sheet import Sheet
@@ -44,8 +46,6 @@ def defused(cell: Any) -> Any:
 
 def write_xlsx(path: Path, sheet: Sheet) -> None:
     """XlsxWriter closes nothing when it fails, and what it leaves open would fail again later."""
-    from xlsxwriter import Workbook, exceptions
-
     packed = BytesIO()
     book = Workbook(
         packed, {"constant_memory": True, "tmpdir": path.parent, "nan_inf_to_errors": True}

@@ -1,7 +1,6 @@
 """The shape that every dialog has: its content, a line for what is wrong, and two buttons."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QMessageBox, QWidget
@@ -12,8 +11,6 @@ from annotator.gui.tasks import Tasks
 from annotator.gui.widgets.controls import label, styled
 from annotator.gui.widgets.layouts import LayoutItem, column
 from model_core.errors import UserError
-
-T = TypeVar("T")
 
 
 class Dialog(QDialog):
@@ -45,7 +42,7 @@ class Dialog(QDialog):
         """Raise a `UserError` to keep the dialog open with its message. It also stays open for as
         long as it is disabled."""
 
-    def finish_with(self, work: Callable[[], T], then: Callable[[T], object]) -> None:
+    def finish_with[T](self, work: Callable[[], T], then: Callable[[T], object]) -> None:
         """For a `perform` that takes a while. The dialog stays open until that has worked."""
 
         def done(result: T) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QPainter, QPixmap
@@ -13,14 +13,13 @@ from annotator.gui.qt import having
 from annotator.gui.widgets.controls import tooltip
 from model_core.schemes import Scheme
 
-T = TypeVar("T")
 _ModelIndex = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _Role = Qt.ItemDataRole
 
 
 @dataclass(frozen=True)
-class Column(Generic[T]):
+class Column[T]:
     title: str
     text: Callable[[T], str]
     width: int = 0  # in characters; 0 takes the room that is left
@@ -28,11 +27,11 @@ class Column(Generic[T]):
     is_number: bool = False
 
 
-def number_column(title: str, text: Callable[[T], str], width: int) -> Column[T]:
+def number_column[T](title: str, text: Callable[[T], str], width: int) -> Column[T]:
     return Column(title, text, width, is_number=True)
 
 
-def label_column(
+def label_column[T](
     title: str,
     scheme: Scheme,
     value: Callable[[T], float | None],
@@ -99,7 +98,7 @@ def _dot(polarity: float) -> QPixmap:
     return dot
 
 
-class TableView(QTableView, Generic[T]):
+class TableView[T](QTableView):
     selected = Signal()
 
     def __init__(self, name: str, *columns: Column[T], lines: int = 1) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QTabWidget, QWidget
 from annotator.core.labeling.queue import Candidate
 from annotator.core.learning import evaluation
 from annotator.core.learning.evaluation import View
-from annotator.gui import dialogs, preferences
+from annotator.gui import preferences
 from annotator.gui.pages.label.similar import SimilarPanel
 from annotator.gui.qt import having
 from annotator.gui.session import Session
@@ -21,6 +21,7 @@ from annotator.gui.widgets.layouts import card, column, fix_width, row, scrollin
 from annotator.gui.wording import clipped
 from annotator.store.records import Sentence
 from annotator.worker.server import Priority
+lazy from annotator.gui.dialogs.guidelines import GuidelinesDialog
 
 _MISSES = 8
 
@@ -127,7 +128,7 @@ class SidePanel(QWidget):
         return f"The model said {scheme.show(predicted)}."
 
     def edit_guidelines(self) -> None:
-        dialogs.guidelines.GuidelinesDialog(self, self.session).open()
+        GuidelinesDialog(self, self.session).open()
 
     def _set_blind(self, blind: bool) -> None:
         self.session.configure(blind=blind)

@@ -24,6 +24,7 @@ from model_core.errors import UserError
 from model_core.markets.news import DatedText
 from model_core.markets.prices import Prices
 from model_core.progress import Report
+lazy from annotator.formats.markets import market_files  # pyarrow takes a while to import
 
 _CLOSES = {
     None: "Use text from the next day",
@@ -89,8 +90,6 @@ class InputBar(QWidget):
 
     def use_prices(self, locations: list[str], order: DateOrder | None = None) -> None:
         def read(_: Report) -> Prices:
-            from annotator.formats.markets import market_files  # pyarrow takes a while to import
-
             return market_files.read_prices(locations, order, self.notes)
 
         self.prices, self._locations, self.notes = None, locations, Remarks()
