@@ -24,7 +24,7 @@ from tests.gui.driving import activate, pause, press, until
 _DIALOGS = (
     *("New project…", "Import pasted text…", "Import from Hugging Face…", "Undo an import…"),
     *("Export labels…", "Export model…", "Restore a backup…", "Guidelines…"),
-    *("Choose base model…", "Keyboard shortcuts…", "About FinLabel"),
+    *("Choose base model…", "Documents…", "Keyboard shortcuts…", "About FinLabel"),
 )
 
 

@@ -8,20 +8,20 @@ from annotator.cli import console
 from annotator.cli.arguments import Commands, Options, add_force, command, positive, seed
 from annotator.cli.console import emit, emit_lines, notice, opened, runner
 from annotator.cli.files import add_reading, choices_of, show_remarks
-from annotator.core.embeddings import comparing, similar, tuning
-from annotator.core.learning.simulation import read_labeled
-from annotator.core.project import Project, is_project
 from annotator.formats.entries import Remarks
 from annotator.formats.sources import Source
 from annotator.formats.table import Cells
 from annotator.formats.tasks import task_files
 from annotator.formats.writers import write_tables
 from annotator.store.records import Sentence
-from model_core import hub
-from model_core.embeddings.tasks import TITLES, Searches, TaskKind
-from model_core.errors import UserError
-from model_core.schemes import SENTIMENT
-from model_core.texts import show_id
+lazy from annotator.core.embeddings import comparing, similar, tuning
+lazy from annotator.core.learning.simulation import read_labeled
+lazy from annotator.core.project import Project, is_project
+lazy from model_core import hub
+lazy from model_core.embeddings.tasks import TITLES, Searches, TaskKind
+lazy from model_core.errors import UserError
+lazy from model_core.schemes import SENTIMENT
+lazy from model_core.texts import show_id
 
 
 def add_commands(commands: Commands) -> None:

@@ -9,15 +9,15 @@ from annotator.cli.arguments import Commands, Options, add_force, command, posit
 from annotator.cli.console import as_lines, emit, emit_lines, notice, opened, runner
 from annotator.cli.files import add_reading, choices_of, show_remarks
 from annotator.cli.projects import add_scheme, scheme_of
-from annotator.core.learning import evaluation, models, rounds, simulation, training
-from annotator.core.project import overview
-from annotator.core.transfer import exporting
-from annotator.core.transfer.scoring import Scoring
 from annotator.formats.sources import Source
 from annotator.worker.runner import Runner
-from model_core.metrics import TITLES
-from model_core.schemes import SENTIMENT
-from model_core.strategies import DEFAULT_STRATEGY, STRATEGIES
+lazy from annotator.core.learning import evaluation, models, rounds, simulation, training
+lazy from annotator.core.project import overview
+lazy from annotator.core.transfer import exporting
+lazy from annotator.core.transfer.scoring import Scoring
+lazy from model_core.metrics import TITLES
+lazy from model_core.schemes import SENTIMENT
+lazy from model_core.strategies import DEFAULT_STRATEGY, STRATEGIES
 
 
 def add_commands(commands: Commands) -> None:

@@ -10,22 +10,22 @@ from annotator.cli import console
 from annotator.cli.arguments import Commands, Options, add_force, command, positive, seed
 from annotator.cli.console import emit, opened, runner
 from annotator.cli.files import add_date_order, add_reading, choices_of, show_remarks
-from annotator.core.learning import models
-from annotator.core.project import Project, is_project
-from annotator.core.signals import backtests, forecasts, news
 from annotator.formats.entries import Remarks
 from annotator.formats.sources import Source
 from annotator.formats.writers import write_tables
-from model_core import hub
-from model_core.errors import UserError
-from model_core.markets.forecast_results import ForecastSettings
-from model_core.markets.news import DatedText
-from model_core.markets.prices import Prices
-from model_core.markets.selection import Rules
-from model_core.markets.timing import Close
+lazy from annotator.core.learning import models
+lazy from annotator.core.project import Project, is_project
+lazy from annotator.core.signals import backtests, forecasts, news
 lazy from annotator.formats.markets import (
     market_files,  # pyarrow, which other commands start without
 )
+lazy from model_core import hub
+lazy from model_core.errors import UserError
+lazy from model_core.markets.forecast_results import ForecastSettings
+lazy from model_core.markets.news import DatedText
+lazy from model_core.markets.prices import Prices
+lazy from model_core.markets.selection import Rules
+lazy from model_core.markets.timing import Close
 
 
 def add_commands(commands: Commands) -> None:

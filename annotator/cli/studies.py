@@ -7,9 +7,9 @@ from annotator.cli import window
 from annotator.cli.arguments import Commands, Options, add_force, command, positive
 from annotator.cli.console import emit, notice, opened, runner
 from annotator.cli.files import show_remarks
-from annotator.core.learning import models
-from annotator.core.studies import adapting, runs
-from annotator.core.studies.plans import STUDIES
+lazy from annotator.core.learning import models
+lazy from annotator.core.studies import adapting, runs
+lazy from annotator.core.studies.plans import STUDIES
 
 
 def add_commands(commands: Commands) -> None:

@@ -7,7 +7,7 @@ from typing import get_args
 
 from annotator.cli.arguments import Commands, Options, add_force, command, positive
 from annotator.cli.console import Meter, as_lines, emit, emit_lines, opened
-from annotator.core.labeling import agreement, bundles, merging
+lazy from annotator.core.labeling import agreement, bundles, merging
 
 
 def add_commands(commands: Commands) -> None:

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -60,6 +60,11 @@ class Entry(NamedTuple):
     split: Split | None
     place: Place
     opinion: Opinion | None
+
+
+# A named tuple's own constructor is written in Python, which shows over millions of rows.
+_as_place, _as_entry = partial(tuple.__new__, Place), partial(tuple.__new__, Entry)
+_NO_STRUCTURE = None, None, False, None
 
 
 @dataclass
@@ -197,7 +202,7 @@ class _Reader:
             raise _Unfit(f"the split “{named}” is not train, validation or test")
         opinion = self._opinion(found) if self.opinionated else None
         place = self.fixed_place or self._place(found, cells)
-        return Entry(text, found.get("target", ""), split, place, opinion)
+        return _as_entry((text, found.get("target", ""), split, place, opinion))
 
     def _place(self, found: dict[str, str], cells: Cells) -> Place:
         extra = {}
@@ -216,7 +221,7 @@ class _Reader:
         document = found.get("document") or self.document
         speaker, ticker = found.get("speaker") or None, found.get("ticker") or None
         place = document, page, speaker, date, ticker, json.dumps(extra) if extra else None
-        return Place(*place, *self._structure(cells)) if self.has_structure else Place(*place)
+        return _as_place(place + (self._structure(cells) if self.has_structure else _NO_STRUCTURE))
 
     def _structure(self, cells: Cells) -> tuple[str | None, str | None, bool, int | None]:
         role, section, mark = (as_text(cells.get(n)) for n in ("role", "section", "boilerplate"))

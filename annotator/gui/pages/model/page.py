@@ -149,6 +149,7 @@ class ModelPage(Page):
         better = advice.better_base(session.project, session.rounds)
         self.rival.setText(advice.on_switching(better) if better else "")
         self.offer.setVisible(bool(better))
+        self.switch.setEnabled(self.loop.step != "train")
 
     def _show_curve(self) -> None:
         """The estimates while there are any, and else the rounds' validation scores."""
