@@ -10,7 +10,9 @@ from benchmarks.common import finlabel, options, show, timed
 
 _TURN = re.compile(r"^-{20,}\s*\n(.+?) +\[\d+\]\s*\n-{20,}\s*$", re.MULTILINE)
 _END = re.compile(r"^(={20,}|-{20,})\s*$", re.MULTILINE)
-_ASIDE = re.compile(r"(?i)<Sync .*?/>|\((Operator Instructions|inaudible|technical difficulty)\)")
+_ASIDE = re.compile(
+    r"(?i)<Sync .*?/>|Audio Gap|\((Operator Instructions|inaudible|technical difficulty)\)"
+)
 
 
 def calls(data: Path, scratch: Path) -> None:

@@ -328,3 +328,9 @@ def test_an_items_first_words_may_share_its_line_and_a_page_may_break_them(tmp_p
         "The Company was sued by a town in June.",
         "An adverse ruling could cost the Company as much as $40 million in fines.",
     ]
+
+
+def test_captions_without_punctuation_are_taken_cue_by_cue(tmp_path):
+    cues = [f"and sales rose by {number} units" for number in range(500)]
+    text = "".join(f"0:01 --> 0:02\n{cue}\n\n" for cue in cues)
+    assert said(document(written(tmp_path / "auto.srt", text))) == cues

@@ -11,6 +11,7 @@ from annotator.formats.table import Table, TextFile
 
 _VOICE = re.compile(r"<v(?:\.[\w.]+)?\s([^<>]{1,100})>")
 _SURNAME_FIRST = re.compile(r"^([^,]+), ([^\W\d_][\w'’-]*[a-z])$")
+_UNPUNCTUATED = 1000  # characters to a sentence
 _TAG = re.compile(r"</?[\w:.]+[^<>]{0,100}>")
 
 
@@ -50,4 +51,8 @@ def _pieces(turns: list[tuple[str, list[str]]]) -> Iterator[Piece]:
     for name, lines in turns:
         if name:
             yield Piece(name, speaker=name)
-        yield Piece(" ".join(lines))
+        speech = " ".join(lines)
+        if len(speech) > _UNPUNCTUATED * (1 + sum(map(speech.count, ".?!。"))):
+            yield from (Piece(f"• {line}") for line in lines)  # a machine's, so each cue must do
+        else:
+            yield Piece(speech)

@@ -22,8 +22,8 @@ _SMALL_WORDS |= {"with", "about", "de", "van", "von", "plc"}
 _FIGURE = r"[-(]?[$€£¥]?\s?(\d[\d,.]*|—)\s?\)?\s?%?\)?"
 _TABLE_ROW = re.compile(rf"(\s+{_FIGURE}(?<![.,])){{2}}$|\.{{5}}|\t.*\t")
 _STAGE_DIRECTION = re.compile(
-    r"[(\[](Operator Instructions?|inaudible|indiscernible|technical difficult\w+|crosstalk|ph)"
-    r"[)\]]",
+    r"[(\[](Operator Instructions?|inaudible|indiscernible|technical difficult\w+|crosstalk|ph"
+    r"|audio gap)[)\]]",
     re.IGNORECASE,
 )
 _DANGLING = re.compile(r" (a|an|as|at|by|from|in|of|than|the|to|with)$")
