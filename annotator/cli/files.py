@@ -30,7 +30,7 @@ def add_commands(commands: Commands) -> None:
     add_reading(parser)
     parser.add_argument("--annotator", metavar="NAME", help="who gave these labels")
     parser.add_argument("--split", choices=SPLITS)
-    parser.add_argument("--ticker", metavar="T", help="of these files, whatever they say")
+    parser.add_argument("--ticker", metavar="T", help="unless a table has its own column")
     parser.add_argument("--date", metavar="D", help="likewise")
     parser.add_argument("--no-labels", action="store_true")
     add_date_order(parser)

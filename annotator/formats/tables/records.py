@@ -53,7 +53,8 @@ def read_whole(file: TextFile) -> Iterator[Table]:
 
 def check_together(name: str, members: Mapping[PurePosixPath, bytes]) -> None:
     """An archive's files are all held at once, and so share the limits of one."""
-    limits.LINES.check(name, sum(content.count(b"\n") for content in members.values()))
+    lines = (max(content.count(b"\n"), content.count(b"\r")) for content in members.values())
+    limits.LINES.check(name, sum(lines))
     loaded = (
         content
         for member, content in members.items()
