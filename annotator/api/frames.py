@@ -60,7 +60,8 @@ def sources(data: Any, name: str, choices: Choices) -> list[Source]:
     if isinstance(data, list):
         return [Source(path, choices) for path in data]
     tables = list(tables_of_dataset(name, data)) if is_dataset(data) else [_table(name, data)]
-    return [Source(name, choices, [replace(table, types=_types(data)) for table in tables])]
+    types = _types(data)
+    return [Source(name, choices, [replace(table, types=types) for table in tables])]
 
 
 def frame_of(sheet: Sheet) -> pd.DataFrame:

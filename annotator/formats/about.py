@@ -111,7 +111,6 @@ def _tidy(text: str) -> str:
 
 
 def _date(typed: str) -> str:
-    order, doubtful = values.date_order([typed])
-    if doubtful or not (date := values.parse_date(typed, order)):
+    if not (date := values.clear_date(typed)):
         raise UserError(f"“{typed}” is not a clear date. Write it like 2024-10-24.")
     return date

@@ -2,20 +2,20 @@
 
 import re
 
-_YEAR = r"(?:19|20)\d\d"
+YEAR = r"(?:19|20)\d\d"
 _ORDINALS = "first", "second", "third", "fourth"
 _FISCAL = r"(?:(?:fiscal|FY)[ -]?(?:year )?)?"
 QUARTERS = [
     re.compile(rf"(?<![^\W_]){pattern}(?![^\W_])", re.IGNORECASE)
     for pattern in (
-        rf"F?Q(?P<quarter>[1-4])[ -]?{_FISCAL}'?(?P<year>{_YEAR}|(?<=[Y'])\d\d)",
-        rf"(?P<quarter>[1-4])Q ?(?:FY)?(?P<year>{_YEAR}|\d\d)",
-        rf"(?:FY)?(?P<year>{_YEAR}|(?<=Y)\d\d)[ -]?(?P<quarter>Q[1-4]|[1-4]Q)",
+        rf"F?Q(?P<quarter>[1-4])[ -]?{_FISCAL}'?(?P<year>{YEAR}|(?<=[Y'])\d\d)",
+        rf"(?P<quarter>[1-4])Q ?(?:FY)?(?P<year>{YEAR}|\d\d)",
+        rf"(?:FY)?(?P<year>{YEAR}|(?<=Y)\d\d)[ -]?(?P<quarter>Q[1-4]|[1-4]Q)",
         rf"(?P<quarter>{'|'.join(_ORDINALS)})[ -]quarter,? (?:(?:of|and(?: full[ -]year)?) )?"
-        rf"{_FISCAL}(?P<year>{_YEAR})",
+        rf"{_FISCAL}(?P<year>{YEAR})",
     )
 ]
-_FULL_YEAR = re.compile(rf"(?<![^\W_])(?:FY ?|(?:fiscal|full)[ -]year )({_YEAR})\b", re.IGNORECASE)
+_FULL_YEAR = re.compile(rf"(?<![^\W_])(?:FY ?|(?:fiscal|full)[ -]year )({YEAR})\b", re.IGNORECASE)
 
 
 def period(text: str) -> str:

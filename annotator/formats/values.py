@@ -128,6 +128,12 @@ def parse_date(text: str, order: DateOrder | None = None) -> str | None:
     return moment.isoformat().removesuffix("T00:00:00")
 
 
+def clear_date(text: str) -> str | None:
+    """As `parse_date`, but None for one that could be day-first or month-first."""
+    order, doubtful = date_order([text])
+    return None if doubtful else parse_date(text, order)
+
+
 def parse_moment(text: str) -> float | None:
     """Seconds since 1970, from that number or from a date, taken as UTC unless it has a zone."""
     if is_number(text):

@@ -98,13 +98,13 @@ _ROW_ORDER = (
     rows.c.import_id,
     rows.c.position,
 )
-_OF_IDS = rows.c.sentence_id.in_(bindparam("ids")), visible(rows), IS_CURRENT | ~rows.c.is_repeat
+_OF_IDS = rows.c.sentence_id.in_(bindparam("ids"))
 _RANKED_ROWS = (
     select(
         *rows.c,
         func.row_number().over(partition_by=rows.c.sentence_id, order_by=_ROW_ORDER).label("rank"),
     )
-    .where(*_OF_IDS)
+    .where(_OF_IDS, visible(rows), IS_CURRENT | ~rows.c.is_repeat)
     .subquery()
 )
 _FIRST_ROWS = select(*_RANKED_ROWS.c[Row._fields]).where(_RANKED_ROWS.c.rank == 1)
@@ -217,7 +217,7 @@ def count_changed(database: Database, split: Split, since: float) -> int:
 def rows_of(database: Database, ids: Sequence[int]) -> dict[int, list[Row]]:
     """Where each sentence occurs, its first row first. Not in outdated readings of documents."""
     found: dict[int, list[Row]] = {}
-    query = select(rows).where(*_OF_IDS, IS_CURRENT).order_by(*_ROW_ORDER[1:])
+    query = select(rows).where(_OF_IDS, IS_CURRENT).order_by(*_ROW_ORDER[1:])
     for page in pages(ids):
         with database.reading() as connection:
             for row in connection.execute(query, {"ids": page}):

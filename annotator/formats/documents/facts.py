@@ -8,19 +8,19 @@ from annotator.formats import values
 from annotator.formats.about import Facts
 from annotator.formats.documents.prose import is_title
 from annotator.formats.documents.splitting import is_finished
-from annotator.formats.periods import QUARTERS, period
+from annotator.formats.periods import QUARTERS, YEAR, period
 
 _MONTH = (
     r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
     r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\.?"
 )
-_DAY, _YEAR = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
-    rf"(?<![^\W_])(?:{_MONTH}[ -]{_DAY} ?,?[ -]{_YEAR}|{_DAY}[ -]{_MONTH},?[ -]{_YEAR}"
-    rf"|{_YEAR}[-. ](?:\d\d|{_MONTH})[-. ]\d\d|\d\d?[/.-]\d\d?[/.-]{_YEAR})(?!\d)",
+    rf"(?<![^\W_])(?:{_MONTH}[ -]{_DAY} ?,?[ -]{YEAR}|{_DAY}[ -]{_MONTH},?[ -]{YEAR}"
+    rf"|{YEAR}[-. ](?:\d\d|{_MONTH})[-. ]\d\d|\d\d?[/.-]\d\d?[/.-]{YEAR})(?!\d)",
     re.IGNORECASE,
 )
-_PACKED_DATE = re.compile(rf"(?<!\d){_YEAR}[01]\d[0-3]\d(?!\d)")
+_PACKED_DATE = re.compile(rf"(?<!\d){YEAR}[01]\d[0-3]\d(?!\d)")
 _END_OF_PERIOD = re.compile(
     r"\b(end(ed|ing|s)?|as (of|at)|through|since|until|due)( on)?:? *$", re.I
 )
@@ -95,7 +95,7 @@ def of_name(name: str) -> Facts:
 def dates_in(text: str) -> list[str]:
     """Those that are clear, and are not the end of a period."""
     found = (
-        _parsed(each[0])
+        values.clear_date(each[0])
         for each in _DATE.finditer(text)
         if not _END_OF_PERIOD.search(text[max(each.start() - 20, 0) : each.start()])
     )
@@ -127,11 +127,6 @@ def _dateline(line: str) -> str:
     found = _DATE.search(line[:120])
     is_dateline = found and is_title(line[: found.start()]) and _DATELINE.match(line, found.end())
     return date_in(line[:120]) if is_dateline else ""
-
-
-def _parsed(typed: str) -> str:
-    order, doubtful = values.date_order([typed])
-    return "" if doubtful else values.parse_date(typed, order) or ""
 
 
 def _company(title: str) -> str:

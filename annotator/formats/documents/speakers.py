@@ -109,7 +109,7 @@ def announcements(lines: Sequence[str]) -> list[Announcement]:
     layouts = Counter(layout(each) for each in sure if not each.is_operator)
     kept: list[Announcement] = []
     for each in found:
-        before = next((line for line in lines[max(each.start - 1, 0) : each.start]), "")
+        before = lines[each.start - 1] if each.start else ""
         follows_one = bool(kept) and kept[-1].end == each.start and not kept[-1].speech
         if is_sure(each):
             is_kept = follows_one or not _is_mid_sentence(before, lines[each.start], each)

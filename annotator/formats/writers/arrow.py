@@ -55,8 +55,8 @@ def _whole(sheet: Sheet) -> Any:
     schema = _schema(sheet)
     table = pyarrow.Table.from_batches(_batches(sheet, schema), schema)
     for name, kind in sheet.types.items():
-        typed = column_types.restored(table[name].to_pandas(), kind)
         if kind not in _TEXT_TYPES:
+            typed = column_types.restored(table[name].to_pandas(), kind)
             with suppress(pyarrow.ArrowException):  # such as lists of mixed things
                 table = table.set_column(schema.get_field_index(name), name, pyarrow.array(typed))
     return table
